@@ -1,0 +1,1 @@
+"""Every answer of the course, derived in sympy. One module a lesson."""
