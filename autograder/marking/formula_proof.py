@@ -26,7 +26,7 @@ from autograder.marking.formula_values import (
 )
 
 MAX_ATOMS, MAX_TERMS, MAX_DEGREE, MAX_BITS = 8, 100, 500, 1024
-MAX_WORK = 30_000  # Terms computed in one proof.
+MAX_WORK = 100_000  # Terms computed in one proof.
 FREE_SPLITS = 4  # Up to this many, visiting empty pieces is quicker than asking z3 about them.
 Z3_DEGREE, Z3_STEPS, Z3_MILLISECONDS = 12, 200_000, 20_000
 Z3_WORK = 100  # What one question costs, counted in terms.
@@ -216,7 +216,7 @@ class Piece(Evaluator):
 
         self.work += Z3_WORK
         context = z3.Context()  # A fresh one, so that earlier answers cannot sway this one.
-        xs = [(z3.Int if s.is_integer else z3.Real)(s.name, context) for s in self.domain]
+        xs = [(z3.Int if s.is_integer else z3.Real)(i, context) for i, s in enumerate(self.domain)]
         solver = z3.SimpleSolver(context) if self.integers else z3.SolverFor("QF_NRA", context)
         solver.set(rlimit=Z3_STEPS, timeout=Z3_MILLISECONDS)
         for symbol, x in zip(self.domain, xs, strict=True):
@@ -238,6 +238,14 @@ class Piece(Evaluator):
         if any(map(z3.is_algebraic_value, values)):
             raise Undecided
         return {s.name: Fraction(x.as_string()) for s, x in zip(self.domain, values, strict=True)}
+
+    def tidy(self, place: Place) -> Place:
+        """Round each coordinate as far as the piece allows, so that a student can check it."""
+        for name, x in place.items():
+            roundings = (round(x, digits) for digits in range(20))
+            moved = (place | {name: near} for near in roundings if near or not x)
+            place = next(filter(self.contains, moved), place)
+        return place
 
 
 def unproved_pieces(got: sp.Expr, want: sp.Expr, domain: list[sp.Symbol]) -> Iterator[Piece]:

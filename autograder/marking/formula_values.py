@@ -12,8 +12,10 @@ from autograder.marking.rounding import as_fraction
 
 MAX_BITS = 8192
 MAX_EXPONENT = 1000
+MAX_STEPS = 10_000  # At one point; a step on a long number counts as several.
 NOISE = Fraction(1, 10**40)  # Below this, a rounded value cannot be told from 0.
 SIGNS = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">": {1}}
+ENDS = {-sp.oo: -1, sp.oo: 1}
 
 Value = Any  # A Fraction at a point, a ratio of polynomials on a piece.
 
@@ -70,6 +72,9 @@ class Evaluator(ABC):
                 if self.holds(condition):
                     return self.value(branch)
             raise Undefined
+        if isinstance(node, sp.Heaviside):  # Its value at 0 may be nan, so is read only if needed.
+            sign = self.sign(self.value(node.args[0]))
+            return self.number(max(sign, 0)) if sign else self.value(node.args[1])
         return self.bounded(self.apply(type(node).__name__, [self.value(a) for a in node.args]))
 
     def decimal(self, node: sp.Float) -> Value:
@@ -80,6 +85,9 @@ class Evaluator(ABC):
 
     def holds(self, node: sp.Basic) -> bool:
         match node:
+            case sp.Rel() if ENDS.keys() & node.args:
+                left, right = (ENDS.get(side, 0) for side in node.args)
+                return (left > right) - (left < right) in SIGNS[node.rel_op]
             case sp.Rel():
                 return self.sign(self.value(node.lhs) - self.value(node.rhs)) in SIGNS[node.rel_op]
             case sp.And():
@@ -111,8 +119,6 @@ class Evaluator(ABC):
                 return x * self.number(self.sign(x))
             case "sign", [x]:
                 return self.number(self.sign(x))
-            case "Heaviside", [x, at_zero]:
-                return {-1: zero, 0: at_zero, 1: one}[self.sign(x)]
             case "DiracDelta", [x, *_] if self.sign(x):
                 return zero
             case "floor", [x]:
@@ -188,7 +194,7 @@ class Point(Evaluator):
 
     def __init__(self, symbols: dict[str, Fraction], digits: int) -> None:
         super().__init__(symbols)
-        self.digits = digits
+        self.digits, self.steps = digits, 0
         self.rounded = self.on_kink = False
 
     def number(self, constant: Fraction | int) -> Fraction:
@@ -204,7 +210,9 @@ class Point(Evaluator):
         return (value > 0) - (value < 0)
 
     def bounded(self, value: Fraction) -> Fraction:
-        if max(value.numerator.bit_length(), value.denominator.bit_length()) > MAX_BITS:
+        bits = max(value.numerator.bit_length(), value.denominator.bit_length())
+        self.steps += 1 + bits // 128
+        if bits > MAX_BITS or self.steps > MAX_STEPS:
             raise TooLarge
         return value
 

@@ -81,10 +81,11 @@ def _find_fault(got: sp.Expr, want: sp.Expr, domain: list[sp.Symbol]) -> Wrong |
     proved = True
     try:
         for piece in unproved_pieces(got, want, domain):
-            place = next(filter(piece.contains, places), None)
-            if place is not None or (place := piece.find_place()) is not None:
+            inside = [place for place in places if piece.contains(place)]
+            found = inside[0] if inside else piece.find_place()
+            if found is not None:
                 proved = False
-                if fault := _fault_at(place, got, want, piece.is_off_kinks()):
+                if fault := _fault_at(piece.tidy(found), got, want, piece.is_off_kinks()):
                     return fault
     except Undecided:
         proved = False
