@@ -34,9 +34,14 @@ def plain(value: Any) -> Any:
 
 def close(got: Any, want: Any) -> bool:
     """The same shape and the same numbers, up to rounding."""
-    if isinstance(got, sp.MatrixBase) and got.cols == 1 and not np.iterable(next(iter(want), 0)):
-        got = list(got)
-    got, want = plain(got), plain(want)
+    want = plain(want)
+    if isinstance(got, sp.MatrixBase):
+        is_vector = got.cols == 1 and np.ndim(want) == 1
+        got = list(got) if is_vector else got.tolist()
+    elif isinstance(got, np.ndarray):
+        got = got.tolist()
+    elif got is sp.true or got is sp.false:
+        got = bool(got)
     if isinstance(want, list | tuple):
         if not np.iterable(got) or isinstance(got, str):
             return False
