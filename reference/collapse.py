@@ -55,7 +55,7 @@ def fit_line(xs: Iterable[float], ys: Iterable[float]) -> tuple[sp.Expr, ...]:
     """Where the total squared miss is level in both the slope and the offset."""
     ring, slope, offset = sp.ring("slope offset", sp.QQ)
     points = zip(map(sp.Rational, xs), map(sp.Rational, ys), strict=True)
-    total = sum((slope * x + offset - y) ** 2 for x, y in points)
+    total = ring.add(*((slope * x + offset - y) ** 2 for x, y in points))
     level = [total.diff(unknown).as_expr() for unknown in (slope, offset)]
     (line,) = sp.linsolve(level, ring.symbols)
     return tuple(line)

@@ -18,9 +18,10 @@ Answer = Callable[..., Any]
 
 TICKS = np.linspace(-1, 1, 7)
 CROSSINGS = np.array(list(product(TICKS, TICKS)))
-HOUSE = np.array([(-2, -2), (2, -2), (2, 0), (1, 1), (1, 2), (0.4, 2), (0.4, 1.6), (0, 2), (-2, 0)])
+CHIMNEY = [(1.5, 0.5), (1.5, 1.8), (0.9, 1.8), (0.9, 1.1)]
+HOUSE = np.array([(-2, -2), (2, -2), (2, 0), *CHIMNEY, (0, 2), (-2, 0)])
 FIRST = np.array([[1.0, 0.5], [-0.5, 1.0]]), np.array([0.5, 0.6])
-SECOND = np.array([[1.0, -0.7], [0.3, 0.9]]), np.array([0.2, -0.5])
+SECOND = np.array([[0.9, 0.4], [0.1, 1.1]]), np.array([-0.7, -0.5])
 
 
 def numbers(value: Any) -> Array:
@@ -63,7 +64,7 @@ def draw_jump(axes: Axes, affine: Answer, layer: Layer, label: str) -> None:
     axes.legend(loc="lower left", handletextpad=0, borderaxespad=0)
 
 
-def same_scale(row: Sequence[Axes], least: float = 2.5) -> None:
+def same_scale(row: Sequence[Axes], least: float = 2.3) -> None:
     reach = max(least, *(1.1 * np.abs(axes.dataLim.get_points()).max() for axes in row))
     for axes in row:
         axes.set(xlim=(-reach, reach), ylim=(-reach, reach))
@@ -137,14 +138,14 @@ def wiring(widths: Sequence[int]) -> Figure:
 
 @picture
 def three_stacks(collapse: Answer, count_parameters: Answer) -> Figure:
-    figure, row = panels(3, 3.6, 3.7)
-    rng = np.random.default_rng(5)
+    figure, row = panels(3, 3.6, 4.1)
+    rng = np.random.default_rng(44)
     for axes, widths in zip(row, ([2, 2], [2, 50, 50, 50, 2], [2, 50, 1, 50, 2]), strict=True):
         layers = [(rng.normal(0, n**-0.5, (m, n)), np.zeros(m)) for n, m in pairwise(widths)]
         W, _ = copies([collapse(layers)])[0]
         title = f"widths {widths}\n{int(count_parameters(list(widths))):,} parameters"
         draw_grid(axes, [stroke @ W.T for stroke in grid()], title)
-        same_scale([axes], least=1)
+    same_scale(row, least=1)
     return figure
 
 
@@ -152,21 +153,21 @@ def three_stacks(collapse: Answer, count_parameters: Answer) -> Figure:
 def fitted_lines(fit_line: Answer) -> Figure:
     figure, row = panels(3, 3.6, 3.2)
     rng = np.random.default_rng(0)
-    few, many = np.linspace(-1, 3, 20), np.linspace(-1, 3, 1000)
+    few, many = np.linspace(-0.9, 2.9, 20), np.linspace(-1, 3, 1000)
     samples = [
         ("A slope", few, 0.5 * few + 0.5),
         ("A V", few, abs(few - 1)),
         ("A V", many, abs(many - 1)),
     ]
     for axes, (name, xs, clean) in zip(row, samples, strict=True):
-        ys = clean + rng.normal(0, 0.1, len(xs))
+        ys = clean + rng.normal(0, 0.08, len(xs))
         slope, offset = numbers(fit_line(xs.copy(), ys.copy())).ravel()
         line = slope * xs + offset
         if xs is few:
             axes.vlines(xs, ys, line, color=GREY, linewidth=0.8, label="misses")
         axes.plot(xs, ys, ".", color=BLUE, markersize=8 if xs is few else 2)
         axes.plot(xs, line, color=RED, linewidth=2, label="your line")
-        title = f"{name}, {len(xs):,} points\naverage squared miss {np.mean((line - ys) ** 2):.2f}"
+        title = f"{name}, {len(xs):,} points\naverage squared miss {np.mean((line - ys) ** 2):.3f}"
         axes.set(title=title, xlabel="$x$")
     row[0].set_ylabel("$y$")
     row[0].legend(loc="upper left")
@@ -193,7 +194,8 @@ def both_sides(witness: Any) -> Figure:
     together, apart = "ReLU(u + v)", "ReLU(u) + ReLU(v)"
     bars.bar_label(bars.bar(together, heights[2], 0.5, color=GREEN))
     bars.bar(apart, heights[0], 0.5, color=BLUE)
-    bars.bar_label(bars.bar(apart, heights[1], 0.5, bottom=heights[0], color=ORANGE))
+    top = bars.bar(apart, heights[1], 0.5, bottom=heights[0], color=ORANGE)
+    bars.bar_label(top, [f"{heights[0]:g} + {heights[1]:g}"])
     bars.set(title="Add first, or bend first?", ylim=(0, reach))
     return figure
 
@@ -210,4 +212,4 @@ def bent_grid(affine: Answer, compose: Answer) -> None:
         same_scale(row)
         return figure
 
-    slider(draw, "bend", [step / 10 for step in range(11)], 1.0)
+    slider(draw, "bend", [step / 10 for step in range(11)], 0.7)
