@@ -13,7 +13,7 @@ Layers = list[tuple[sp.Matrix, sp.Matrix]]
 N, L = sp.symbols("N L", positive=True, integer=True)
 s = sp.Symbol("s", positive=True)
 
-TENT_POINTS = [0, sp.S.Half, 1], [0, 1, 0]
+TENT_POINTS = [0, 0.5, 1], [0, 1, 0]
 DEPTH_OR_WIDTH = "BCE"
 
 

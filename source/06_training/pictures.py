@@ -135,20 +135,20 @@ def draw_square(axes: Any, predict: Answer, layers: Layers, title: str) -> None:
 def folds(train: Answer, predict: Answer, mean_loss: Answer) -> None:
     @functools.cache
     def history() -> tuple[list[Layers], list[float]]:
-        path = list(run(train, random_start([2, 2, 1], 76), stride=10, steps=250))
+        path = list(run(train, random_start([2, 2, 1], 76), stride=5, steps=150))
         return path, [xor_loss(mean_loss, layers) for layers in path]
 
     def draw(step: int) -> Figure:
         path, losses = history()
         figure, (left, right) = panels(2, width=4.2, height=3.9)
-        draw_square(left, predict, path[step // 10], f"Step {step} (dotted: where the folds began)")
+        draw_square(left, predict, path[step // 5], f"Step {step} (dotted: where the folds began)")
         draw_folds(left, path[0], ghostly=True)
-        right.plot(10 * np.arange(len(losses)), losses, color=BLUE)
-        right.plot(step, losses[step // 10], "o", color=RED)
-        right.set(title=f"Your loss: {losses[step // 10]:.4f}", xlabel="step")
+        right.plot(5 * np.arange(len(losses)), losses, color=BLUE)
+        right.plot(step, losses[step // 5], "o", color=RED)
+        right.set(title=f"Your loss: {losses[step // 5]:.4f}", xlabel="step")
         return figure
 
-    slider(draw, "step", range(0, 251, 10), 250)
+    slider(draw, "step", range(0, 151, 5), 150)
 
 
 @picture
@@ -214,13 +214,13 @@ def three_bends(gelu: Answer, silu: Answer) -> list[tuple[str, Any, str]]:
 
 @picture
 def bends(gelu: Answer, silu: Answer, silu_slope: Any) -> Figure:
-    z = np.linspace(-4, 3, 200)
+    z = np.linspace(-3.99, 2.99, 350)  # Midway between the entries of the table.
     figure, (left, right) = panels(2, width=4.3)
     for name, bend, colour in three_bends(gelu, silu):
         left.plot(z, bend(z), color=colour, lw=2, label=name)
         right.plot(z, nudged(bend, z), color=colour, lw=2)
     formula = as_function("silu_slope", silu_slope, "z")
-    right.plot(z[::7], formula(z[::7]), "o", color="black", ms=3, label="your silu_slope")
+    right.plot(z[::12], formula(z[::12]), "o", color="black", ms=3, label="your silu_slope")
     left.set(title="Three bends", xlabel="z")
     right.set(title="Their slopes, by nudging", xlabel="z")
     left.legend()

@@ -53,7 +53,7 @@ def expect_joined(layers, xs, ys):
     for x, y in given:
         (height,) = run_exactly(layers, [x])
         assert abs(height - y) <= ROUNDING, (
-            f"its graph misses the point ({float(x):g}, {float(y):g}): it gives {sp.N(height, 10)}"
+            f"at x = {float(x):g} its graph has the height {float(height):.10g}, not {float(y):g}"
         )
     for x, y in corners(layers, given[0][0], given[-1][0]):
         (x0, y0), (x1, y1) = next(pair for pair in pairwise(given) if x <= pair[1][0])
@@ -143,7 +143,7 @@ class TestTent:
         """A 1-2-1 network rises straight to (1/2, 1) and falls straight to (1, 0)."""
         layers = as_network(answer.value, 1)
         assert hidden_widths(layers) == [2], "it should have one hidden layer, of two units"
-        expect_joined(layers, *map(np.array, reference.TENT_POINTS))
+        expect_joined(layers, *reference.TENT_POINTS)
 
     @slip(when=lambda got: heights(got, [0, 0.5, 1]) == [0, 1, 1])
     def levels_off():
@@ -207,7 +207,7 @@ class TestSawtooth:
         the layer after it?"""
         return [([[1], [1]], [0, -0.5]), ([[2, -4]], [0])] * k
 
-    @slip(when=lambda got, k: len(got) == 2 and k > 1)
+    @slip(when=lambda got, k: len(as_network(got, 1)) == 2 and k > 1)
     def one_wide_layer(k):
         """In one hidden layer, every bend costs a unit. How can a later layer reuse the bends of an
         earlier one?"""
@@ -405,7 +405,7 @@ class TestLostDirection:
             assert any(x), "every matrix sends that to zero, so it shows nothing about this one"
             image = W.astype(object) @ x
             assert 10**6 * max(abs(image)) <= max(abs(x)), (
-                f"W sends it to {[sp.N(entry, 4) for entry in image]}, which is not zero"
+                f"W sends it to [{', '.join(f'{float(entry):.4g}' for entry in image)}], not to 0"
             )
 
     def test_square(self, answer):

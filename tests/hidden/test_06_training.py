@@ -562,7 +562,9 @@ class TestSoftmax:
     )
     HUGE = Cases(
         reference.softmax,
-        vectors([1000, 999], [-1000, -1002], [-1000, 1000, 998], 1000 + rng.integers(-4, 5, 4)),
+        vectors(
+            [1000, 999], [-1000, -1002], [-999, 1000, -1000, 998], 1000 + rng.integers(-4, 5, 4)
+        ),
     )
 
     def test_modest(self, answer):
