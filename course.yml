@@ -3,13 +3,7 @@ title: Why a ReLU network needs its bend
 # Hidden inputs and exam papers follow from the seed. Keep it from students.
 seed: 20270102
 
-assignments:
-  01_collapse: {}
-  02_xor: {}
-  03_gradient: {}
-  04_regions: {}
-  05_depth: {}
-  06_training: {}
+assignments: {}
 
 # For each cell, and each hidden test's calls.
 limits:

@@ -1,0 +1,16 @@
+"""The foldlab grader. `configure` is the whole public interface; the rest is the command line."""
+
+from typing import Any
+
+__all__ = ["configure"]
+
+
+def configure(config: Any) -> None:
+    """Make nbgrader mark with foldlab. Call it from nbgrader_config.py."""
+    try:
+        from autograder.gradebook.seam import install
+
+        install(config)
+    except Exception as error:
+        # nbgrader logs an Exception from its config, then grades on the visible asserts.
+        raise SystemExit(f"foldlab cannot start: {error}") from error

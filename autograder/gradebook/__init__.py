@@ -1,0 +1,1 @@
+"""Everything that touches nbgrader: its commands, its gradebook and its folders."""

@@ -1,0 +1,1 @@
+"""Running student code, confined, with nothing but bounded data coming back."""

@@ -1,0 +1,114 @@
+"""`foldlab build`: everything is made aside first, so that a failure changes nothing."""
+
+import copy
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from nbgrader import api
+from nbgrader.converters import GenerateAssignment, NbGraderException
+from nbgrader.coursedir import CourseDirectory
+from nbgrader.preprocessors import NbGraderPreprocessor
+
+from autograder.course import CannotRun, Course
+from autograder.gradebook.autograde import one_writer
+from autograder.gradebook.cells import record_notebook
+from autograder.gradebook.release import RecordCells, digest_of
+from autograder.gradebook.seam import nbgrader_in
+from autograder.notebook.files import Unreadable, read_notebook
+from autograder.notebook.recognise import files_under
+
+Recordable = dict[str, dict[str, Any]]  # by assignment, then by notebook
+
+
+def build_course(course: Course, assignments: list[str], check: bool = False) -> int:
+    course.require_assignments(assignments, "build")
+    names = assignments or course.assignment_names()
+    with nbgrader_in(course) as app, tempfile.TemporaryDirectory() as scratch:
+        stage, release = Path(scratch), course.root / app.coursedir.release_directory
+        recordable = {name: generate(app, name, stage) for name in names}
+        made = {path: release / path.relative_to(stage) for path in files_under(stage)}
+        changed = {
+            new: old
+            for new, old in made.items()
+            if not old.exists() or old.read_bytes() != new.read_bytes()
+        }
+        strays = {path for name in names for path in files_under(release / name)} - set(
+            made.values()
+        )
+        for path in sorted(strays):
+            print(f"{path} does not come from source/.")
+        if check:
+            for old in changed.values():
+                print(f"{old} is not what source/ gives. Run foldlab build.")
+            return int(bool(changed or strays))
+        with one_writer(course.root):
+            record(app.coursedir, recordable)
+            for new, old in changed.items():
+                put_in_place(new, old)
+    print(f"Built {', '.join(names)}.")
+    return 0
+
+
+def generate(app: Any, name: str, stage: Path) -> dict[str, Any]:
+    """Release one assignment into `stage`. Returns its notebooks as the gradebook wants them."""
+    notebooks = {}
+
+    class Remember(NbGraderPreprocessor):  # type: ignore[misc]
+        def preprocess(self, nb: Any, resources: Any) -> Any:
+            notebooks[resources["nbgrader"]["notebook"]] = copy.deepcopy(nb)
+            return nb, resources
+
+    directory = CourseDirectory(parent=app, root=app.coursedir.root)
+    directory.assignment_id, directory.release_directory = name, str(stage)
+    converter = GenerateAssignment(coursedir=directory, parent=app)
+    converter.no_database = True
+    converter.preprocessors = [
+        Remember if step is RecordCells else step for step in converter.preprocessors
+    ]
+    try:
+        converter.start()
+    except NbGraderException:
+        raise CannotRun(
+            f"{name} could not be built, for the reason above. Nothing was changed."
+        ) from None
+    return notebooks
+
+
+def record(directory: Any, recordable: Recordable) -> None:
+    with api.Gradebook(directory.db_url, directory.course_id or "default_course") as gradebook:
+        known = {assignment.name: assignment for assignment in gradebook.assignments}
+        gone = []
+        for name, notebooks in recordable.items():
+            assignment = known.get(name) or api.Assignment(name, course_id=gradebook.course_id)
+            gradebook.db.add(assignment)
+            for old in (each for each in assignment.notebooks if each.name not in notebooks):
+                if old.submissions:
+                    raise CannotRun(
+                        f"{name}/{old.name}.ipynb is gone from source/, but has marks. Put it back."
+                    )
+                gone.append((old.name, name))
+            for notebook, nb in notebooks.items():
+                record_notebook(gradebook, assignment, notebook, nb)
+        gradebook.db.commit()
+        for notebook, name in gone:
+            gradebook.remove_notebook(notebook, name)
+
+
+def put_in_place(new: Path, old: Path) -> None:
+    if old.suffix == ".ipynb" and old.exists() and is_typed_in(old):
+        print(f"Kept {old}, which someone has typed in. Move it away to get a fresh one.")
+        return
+    old.parent.mkdir(parents=True, exist_ok=True)
+    os.replace(shutil.copy(new, old.with_name(f".{old.name}.new")), old)
+
+
+def is_typed_in(path: Path) -> bool:
+    try:
+        notebook = read_notebook(path)
+        released = notebook.metadata["foldlab"]["released"]
+    except (Unreadable, KeyError, TypeError):
+        return True
+    return bool(released != digest_of(cell.source for cell in notebook.cells))

@@ -1,0 +1,27 @@
+"""`foldlab init`: a copy of the course that came with foldlab, under a seed of its own."""
+
+import re
+import secrets
+import shutil
+from pathlib import Path
+
+from autograder.authoring.build import build_course
+from autograder.course import CONFIG_NAME, CannotRun, bundled_course, load_course
+
+FOLDERS = ("source", "reference", "tests/hidden")
+IGNORED_BY_GIT = "__pycache__/ .ipynb_checkpoints/ .pytest_cache/ .venv/ /.foldlab.lock /autograded/ /feedback/ /gradebook.db*"
+
+
+def init_course(folder: Path) -> None:
+    if folder.exists() and any(path.name not in (".git", ".venv") for path in folder.iterdir()):
+        raise CannotRun(f"{folder} is not empty. Give a new or empty folder.")
+    template = bundled_course()
+    for name in FOLDERS:
+        litter = shutil.ignore_patterns("__pycache__", ".*")
+        shutil.copytree(template / name, folder / name, symlinks=True, ignore=litter)
+    shutil.copy(template / "nbgrader_config.py", folder)
+    settings = (template / CONFIG_NAME).read_text(encoding="utf-8")
+    settings = re.sub(r"(?m)^seed: .*", f"seed: {secrets.randbits(63)}", settings)
+    (folder / CONFIG_NAME).write_text(settings, encoding="utf-8")
+    (folder / ".gitignore").write_text("\n".join(IGNORED_BY_GIT.split()) + "\n")
+    build_course(load_course(folder), [])

@@ -1,0 +1,95 @@
+"""Answers of our own making, put through the hidden tests without the sandbox."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from autograder.marking.answer import received
+from autograder.marking.compare import difference
+from autograder.marking.judge import Judgement, trial_of
+from autograder.marking.result import Exercise
+from autograder.marking.slips import Slip, run_here
+from autograder.marking.suite import Suite
+from autograder.notebook.code import functions_in
+from autograder.notebook.master import Role
+from autograder.sandbox.codec import encode
+from autograder.sandbox.messages import Failure
+
+JUNK: list[Any] = [
+    *(None, "text", -7777.5, math.nan, math.inf, 10**400, Fraction(7777, 3), object(), {"a": 1}),
+    *([], [[]], ([], []), [([], [])], [None, None], ["a", "b"], [[7777.5], [1, 2]], {7777}),
+    *(np.full((2, 2, 2), 7777.5), [([[math.nan]], [0])], [[[1, 2], [3]], 4], sp.Symbol("stray")),
+]
+
+
+@dataclass
+class StandIn:
+    """A source of answers in which `make` gives the value, or is the function."""
+
+    check: Role
+    make: Callable[..., Any]
+    others: dict[str, Any] = field(default_factory=dict)  # the notebook's other names
+
+    def look(self, name: str) -> bytes | Failure:
+        if name != self.check.name:
+            return encode(self.others.get(name))
+        return encode(self.make if is_function(self.check) else self.make())
+
+    def call(self, name: str, arguments: list[bytes]) -> Sequence[bytes | Failure]:
+        return [run_here(self.make, sent) for sent in arguments]
+
+
+def is_function(check: Role) -> bool:
+    return check.answer is not None and check.name in functions_in(check.answer.solution)
+
+
+def judge(suite: Suite, check: Role, make: Callable[..., Any], **others: Any) -> Exercise:
+    return Judgement(suite, check, trial_of(check, StandIn(check, make, others), None)).exercise()
+
+
+def judge_slip(suite: Suite, check: Role, slip: Slip, **others: Any) -> Exercise:
+    source = StandIn(check, slip.function, others)
+    judgement = Judgement(suite, check, trial_of(check, source, None))
+    if not is_function(check):
+        source.make = lambda: slip.value(judgement.fixtures)
+    return judgement.exercise()
+
+
+def constant(value: Any) -> Callable[..., Any]:
+    return lambda *_: value
+
+
+def recording_cell(check: Role) -> str:
+    """Code that runs a visible check, and leaves the calls that it made in `_examples`."""
+    return f"""
+def _record(function, examples, running=[]):
+    def recorded(*arguments):
+        running.append(1)
+        output = function(*arguments)
+        running.pop()
+        if not running:
+            examples.append((arguments, output))
+        return output
+    return recorded
+_examples, _original = [], {check.name}
+{check.name} = _record(_original, _examples)
+{check.released}
+{check.name} = _original
+"""
+
+
+def memorisers(recorded: bytes | Failure) -> Iterator[Callable[..., Any]]:
+    """Functions that know the printed examples, and otherwise repeat one of their outputs."""
+    examples = received(recorded)
+    for _, otherwise in examples:
+
+        def memorised(*arguments: Any, otherwise: Any = otherwise) -> Any:
+            known = (output for given, output in examples if not difference(arguments, given))
+            return next(known, otherwise)
+
+        yield memorised

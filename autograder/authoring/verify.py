@@ -1,0 +1,99 @@
+"""`foldlab verify`: the course's test of itself."""
+
+import copy
+from collections.abc import Iterator
+from pathlib import Path
+
+from autograder.authoring import stand_ins
+from autograder.authoring.leaks import leaks
+from autograder.course import Course
+from autograder.marking.marker import Marker
+from autograder.marking.sitting import Sitting
+from autograder.marking.suite import Suite, key_of
+from autograder.notebook.files import Cell, Notebook
+from autograder.notebook.master import Master, Role, load_masters
+from autograder.notebook.recognise import Candidate
+from autograder.notebook.repair import Placed, repair
+from autograder.sandbox.session import for_own_code
+
+FEWEST_SLIPS = 2
+
+
+def verify_course(course: Course, assignments: list[str]) -> int:
+    course.require_assignments(assignments, "verify")
+    failed = False
+    with Marker(for_own_code(course)) as marker:
+        for master in load_masters(course, assignments):
+            suite = marker.prepare(master)
+            problems = list(problems_in(marker, master, suite))
+            slips = sum(len(suite.slips(check.name)) for check in master.marked) if suite else 0
+            counts = f"{len(master.marked)} exercises, {slips} slips"
+            print(f"{'✗' if problems else '✓'} {master.assignment}/{master.name}.ipynb: {counts}")
+            print("".join(f"    {problem}\n" for problem in problems), end="", flush=True)
+            failed |= bool(problems)
+    return int(failed)
+
+
+def problems_in(marker: Marker, master: Master, suite: Suite | None) -> Iterator[str]:
+    baseline = marker.baseline(master)
+    for check, exercise in baseline.exercises.items():
+        if exercise.status != "passed":
+            yield f"{check.name}: the master does not pass. {exercise.message}"
+    stubs = Candidate(Path("blank"), Notebook([role.as_cell() for role in master.roles]))
+    for exercise in marker.mark(stubs, master, None, master.given_files()).result.exercises:
+        if exercise.score:
+            yield f"{exercise.name}: a blank notebook scores {exercise.score:g}."
+    yield from leaks(marker.course, master)
+    if suite is None or suite.fault:
+        return
+    for key in suite.by_exercise.keys() - {key_of(check.name) for check in master.marked}:
+        yield f"{suite.by_exercise[key][0].nodeid} goes with no check cell."
+    for check in baseline.plan.hidden:
+        if not check.is_guarded:
+            yield f"{check.name}: its check cell lacks the hidden block that stops stock grading."
+        yield from slip_problems(suite, check)
+        yield from junk_problems(suite, check)
+    yield from memoriser_problems(marker, master, suite)
+
+
+def slip_problems(suite: Suite, check: Role) -> Iterator[str]:
+    slips = suite.slips(check.name)
+    if len(slips) < FEWEST_SLIPS:
+        yield f"{check.name}: it has fewer than {FEWEST_SLIPS} slips."
+    for slip in slips:
+        exercise = stand_ins.judge_slip(suite, check, slip)
+        if not slip.hint:
+            yield f"{check.name}: the slip {slip.name} has no docstring to be its hint."
+        if exercise.status not in ("failed", "partial"):
+            yield f"{check.name}: the slip {slip.name} is `{exercise.status}`. {exercise.message}"
+        elif exercise.slip != slip.name:
+            yield f"{check.name}: the slip {slip.name} is recognised as {exercise.slip or 'nothing'}."
+
+
+def junk_problems(suite: Suite, check: Role) -> Iterator[str]:
+    for junk in stand_ins.JUNK:
+        exercise = stand_ins.judge(suite, check, stand_ins.constant(junk))
+        if exercise.status != "failed":
+            yield f"{check.name}: the answer {junk!r:.50} is `{exercise.status}`. {exercise.message}"
+            return
+
+
+def memoriser_problems(marker: Marker, master: Master, suite: Suite) -> Iterator[str]:
+    cells, _ = repair(copy.deepcopy(master.cells), master)
+    run = marker.new_pass(cells, master, None, master.given_files())
+    with Sitting(run.conditions) as sitting:
+        for placed in run.plan.steps():
+            check = placed.role
+            if check is None or check not in run.plan.hidden:
+                sitting.run(placed)
+                continue
+            is_function = stand_ins.is_function(check)
+            source = stand_ins.recording_cell(check) if is_function else check.released
+            if failure := sitting.run(Placed(Cell("code", source))).failure:
+                yield f"{check.name}: the master fails its visible check. {failure}"
+            elif is_function:
+                memorisers = stand_ins.memorisers(sitting.look("_examples"))
+                if best := max(
+                    (stand_ins.judge(suite, check, f).score or 0 for f in memorisers), default=0
+                ):
+                    yield f"{check.name}: knowing only the printed examples scores {best:g}."

@@ -1,0 +1,97 @@
+"""What a course's config adds to autograding: its own preprocessors, and other kernels."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbconvert.preprocessors import ClearMetadataPreprocessor
+from nbgrader import preprocessors as stock
+from nbgrader.utils import setenv
+
+from autograder.marking.marker import Marked, hold_if_needed
+from autograder.marking.outputs import score_outputs
+from autograder.notebook.master import Master
+
+DONE_BY_THE_ENGINE = (
+    *(stock.ClearOutput, stock.DeduplicateIds, stock.OverwriteKernelspec, stock.OverwriteCells),
+    *(stock.CheckCellMetadata, stock.Execute, stock.SaveAutoGrades, stock.AssignLatePenalties),
+)
+ONLY_IF_CONFIGURED = (stock.IgnorePattern, stock.LimitOutput, ClearMetadataPreprocessor)
+
+
+class Extras:
+    def __init__(self, converter: Any) -> None:
+        self.converter = converter
+        self.execute = stock.Execute(parent=converter)
+        self.before = self.added_to(converter.sanitize_preprocessors)
+        self.after = self.added_to(converter.autograde_preprocessors)
+        self.runs_code = self.execute.enabled
+
+    def added_to(self, steps: list[Any]) -> list[Any]:
+        exporter = self.converter.exporter
+        unset = [
+            step for step in ONLY_IF_CONFIGURED if not self.converter.config.get(step.__name__)
+        ]
+        added = [step for step in steps if step not in (*DONE_BY_THE_ENGINE, *unset)]
+        return [step for step in map(exporter.register_preprocessor, added) if step.enabled]
+
+    def is_unconfined(self, master: Master) -> bool:
+        """Whether nbgrader's executor, or the course's own, runs this notebook in our place."""
+        if master.is_guarded or not self.runs_code:
+            return False
+        other_kernel = not master.is_python or self.execute.kernel_name not in ("", "python3")
+        return other_kernel or self.has_own_executor
+
+    @property
+    def has_own_executor(self) -> bool:
+        return any(isinstance(step, stock.Execute) for step in self.after)
+
+    def apply(
+        self, steps: list[Any], notebook: Any, master: Master, student: str, folder: Path
+    ) -> Any:
+        names = {"student": student, "assignment": master.assignment, "notebook": master.name}
+        resources = {
+            "nbgrader": names | {"db_url": self.converter.coursedir.db_url},
+            "metadata": {"name": master.name, "path": str(folder)},
+            "unique_key": master.name,
+        }
+        with setenv(NBGRADER_EXECUTION="autograde"):
+            for step in steps:
+                notebook, resources = step(notebook, resources)
+        return notebook
+
+    def prepared(self, folder: Path, masters: list[Master], student: str, scratch: Path) -> Path:
+        """A copy of the submission after the course's own sanitizing steps, if it has any."""
+        if not self.before:
+            return folder
+        shutil.copytree(folder, scratch, symlinks=True)
+        for master in masters:
+            path = scratch / f"{master.name}.ipynb"
+            if path.is_file() and not path.is_symlink():
+                notebook = self.apply(self.before, nbformat.read(path, 4), master, student, scratch)
+                path.unlink()
+                nbformat.write(notebook, path)
+        return scratch
+
+    def finish(self, path: Path, master: Master, marked: Marked, student: str) -> None:
+        """Run the later steps on the written notebook, and mark its assert cells by what they leave."""
+        steps = [s for s in self.after if not (master.is_guarded and isinstance(s, stock.Execute))]
+        if self.is_unconfined(master):
+            steps = [stock.ClearOutput(), *[self.execute] * (not self.has_own_executor), *steps]
+        if not steps or not marked.is_seen:
+            return
+        notebook = self.apply(steps, nbformat.read(path, 4), master, student, path.parent)
+        nbformat.write(notebook, path)
+        outputs = {
+            c.metadata.get("nbgrader", {}).get("grade_id"): c.get("outputs") for c in notebook.cells
+        }
+        exercises = marked.result.exercises
+        for index, role in enumerate(master.marked):
+            if role.is_check and not role.is_guarded and exercises[index].status != "error":
+                again = score_outputs(role, outputs[role.grade_id])
+                exercises[index] = (
+                    exercises[index] if again.score == exercises[index].score else again
+                )
+        if marked.result.status == "graded":
+            hold_if_needed(marked.result)

@@ -1,0 +1,45 @@
+"""A hash of everything that a mark depends on, so that only what changed is marked again."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from autograder.course import Course
+from autograder.notebook.files import MAX_BYTES
+from autograder.notebook.master import Master
+from autograder.notebook.recognise import files_under
+
+
+def digest(facts: object, folder: Path, files: Iterable[Path]) -> str:
+    total = hashlib.sha256(repr(facts).encode())
+    for path in files:
+        status = path.stat()
+        total.update(repr((str(path)[len(str(folder)) :], status.st_size)).encode())
+        if status.st_size <= MAX_BYTES and os.access(path, os.R_OK):
+            total.update(path.read_bytes())
+        else:
+            total.update(repr(status.st_mtime_ns).encode())
+    return total.hexdigest()
+
+
+def marking_digest(course: Course, master: Master, options: object) -> str:
+    """The master, its tests, the reference, the settings and the grader itself."""
+    settings, grader = course.settings, Path(__file__).parents[1]
+    own_tests = f"test_{master.assignment}.py"
+    tests = [
+        p
+        for p in files_under(course.hidden_tests)
+        if p.name == own_tests or not p.name.startswith("test_")
+    ]
+    facts = (
+        [(role.grade_id, role.source, role.solution, role.metadata) for role in master.roles],
+        (settings.seed, settings.limits, settings.trust, settings.network, settings.read_paths),
+        (master.metadata, options, digest(None, master.folder, master.given_files().values())),
+        digest(None, grader, sorted(grader.rglob("*.py"))),
+    )
+    return digest(facts, course.root, [*tests, *files_under(course.root / "reference")])
+
+
+def submission_digest(marking: str, folder: Path) -> str:
+    return digest(marking, folder, files_under(folder))

@@ -1,0 +1,57 @@
+"""Our steps in nbgrader's making of a release."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import Any
+
+from nbgrader.api import Gradebook
+from nbgrader.preprocessors import ClearSolutions, NbGraderPreprocessor, SaveCells
+
+from autograder.gradebook.cells import record_notebook
+from autograder.notebook.files import Cell
+from autograder.notebook.master import GUARD, SOLUTION, stub_of
+
+
+def releasing_steps(steps: list[Any]) -> list[Any]:
+    ours = {ClearSolutions: ClearAnswers, SaveCells: RecordCells}
+    return [*(ours.get(step, step) for step in steps if step is not Stamp), Stamp]
+
+
+def digest_of(sources: Iterable[str]) -> str:
+    return hashlib.sha256("\0".join(filter(None, sources)).encode()).hexdigest()[:16]
+
+
+class ClearAnswers(ClearSolutions):  # type: ignore[misc]
+    """Under hidden tests, a value's stub is `name = ...`, which runs without a traceback."""
+
+    def preprocess(self, nb: Any, resources: Any) -> Any:
+        self.is_guarded = any(GUARD in cell.source for cell in nb.cells)
+        return super().preprocess(nb, resources)
+
+    def preprocess_cell(self, cell: Any, resources: Any, cell_index: int) -> Any:
+        ours = Cell(cell.cell_type, cell.source, metadata=cell.metadata)
+        if self.is_guarded and ours.nbgrader.get("solution") and SOLUTION.search(cell.source):
+            cell.source = stub_of(ours, dots=True)
+            return cell, resources
+        return super().preprocess_cell(cell, resources, cell_index)
+
+
+class RecordCells(SaveCells):  # type: ignore[misc]
+    """Unlike nbgrader's own, it can add a cell to an assignment that already has marks."""
+
+    def preprocess(self, nb: Any, resources: Any) -> Any:
+        names = resources["nbgrader"]
+        with Gradebook(names["db_url"]) as gradebook:
+            record_notebook(
+                gradebook, gradebook.find_assignment(names["assignment"]), names["notebook"], nb
+            )
+            gradebook.db.commit()
+        return nb, resources
+
+
+class Stamp(NbGraderPreprocessor):  # type: ignore[misc]
+    """Notes what was released, so that a later build can tell if someone has typed in it."""
+
+    def preprocess(self, nb: Any, resources: Any) -> Any:
+        nb.metadata["foldlab"] = {"released": digest_of(cell.source for cell in nb.cells)}
+        return nb, resources

@@ -1,0 +1,48 @@
+"""The one place where foldlab is joined to nbgrader."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import nbgrader
+from nbgrader.apps import api, autogradeapp
+from nbgrader.apps.baseapp import NbGrader
+from nbgrader.converters import GenerateAssignment
+
+from autograder.course import CannotRun, Course
+from autograder.gradebook.autograde import Autograde
+from autograder.gradebook.release import releasing_steps
+
+# These modules name the class directly, and no config can change that.
+USERS_OF_AUTOGRADE = (autogradeapp, api)
+
+
+def install(config: Any) -> None:
+    if not nbgrader.__version__.startswith("0.9."):
+        raise CannotRun(f"it needs nbgrader 0.9, not {nbgrader.__version__}")
+    for module in USERS_OF_AUTOGRADE:
+        if not issubclass(Autograde, module.Autograde):
+            raise CannotRun(f"{module.__name__} no longer marks through its name Autograde")
+        module.Autograde = Autograde
+    steps = config.GenerateAssignment.get("preprocessors")
+    usual = GenerateAssignment.preprocessors.default()
+    config.GenerateAssignment.preprocessors = releasing_steps(
+        steps if isinstance(steps, list) else usual
+    )
+    # nbgrader runs `alembic` to make a gradebook, and fails if its environment is not active.
+    scripts, path = str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)
+    if scripts not in path.split(os.pathsep):
+        os.environ["PATH"] = os.pathsep.join([scripts, path])
+
+
+@contextlib.contextmanager
+def nbgrader_in(course: Course) -> Iterator[NbGrader]:
+    """nbgrader as it would start in the course's folder, for our own commands to use."""
+    with contextlib.chdir(course.root):
+        app = NbGrader(log_level="ERROR")
+        app.initialize([])
+        install(app.config)
+        yield app

@@ -1,0 +1,111 @@
+"""A student's answer as a hidden test sees it: something to call or to read, which keeps a record."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+from autograder.marking.compare import expect
+from autograder.marking.show import show
+from autograder.marking.verdicts import Wrong
+from autograder.sandbox.codec import BadData, Opaque, decode, encode
+from autograder.sandbox.messages import Failure
+from autograder.sandbox.watch import Stopped
+
+Arguments = Sequence[Any]
+
+
+class Source(Protocol):
+    """Where answers come from: the sandbox for a student, this process for a slip."""
+
+    def look(self, name: str) -> bytes | Failure: ...
+    def call(self, name: str, arguments: list[bytes]) -> Sequence[bytes | Failure]: ...
+
+
+class Cases:
+    """Inputs, and the reference that gives their outputs once a batch."""
+
+    def __init__(
+        self,
+        reference: Callable[..., Any],
+        inputs: Iterable[Arguments],
+        within: float | None = None,
+    ) -> None:
+        self.reference, self.inputs, self.within = reference, [tuple(a) for a in inputs], within
+        if not self.inputs:
+            raise ValueError("Cases needs at least one input")
+
+    @cached_property
+    def sent(self) -> list[bytes]:
+        return [encode(arguments) for arguments in self.inputs]
+
+    @cached_property
+    def wanted(self) -> list[Any]:
+        return [decode(encode(self.reference(*arguments))) for arguments in self.inputs]
+
+
+@dataclass
+class Call:
+    arguments: Arguments
+    sent: bytes
+    got: Any  # data, or the Failure that came instead
+
+
+def received(reply: bytes | Failure) -> Any:
+    try:
+        return reply if isinstance(reply, Failure) else decode(reply)
+    except BadData as error:
+        return Failure("BadData", str(error))
+
+
+class Answer:
+    def __init__(self, name: str, parameters: list[str], source: Source) -> None:
+        self.name, self.parameters, self.source = name, parameters, source
+        self.calls: list[Call] = []
+        self.current: Call | None = None  # the call that a failure now would be about
+
+    @cached_property
+    def found(self) -> Any:
+        """What the name holds, or the Failure that says why it holds nothing."""
+        return received(self.source.look(self.name))
+
+    @property
+    def value(self) -> Any:
+        self.current = None
+        if isinstance(self.found, Failure):
+            raise Wrong(str(self.found))
+        return self.found
+
+    def __call__(self, *arguments: Any) -> Any:
+        ((_, got),) = self.each([arguments])
+        return got
+
+    def each(
+        self, inputs: Iterable[Arguments], sent: list[bytes] | None = None
+    ) -> Iterator[tuple[Arguments, Any]]:
+        inputs = list(inputs)
+        sent = sent or [encode(tuple(arguments)) for arguments in inputs]
+        if self.value != Opaque("a function"):
+            raise Wrong("it should be a function")
+        try:
+            replies = self.source.call(self.name, sent)
+        except Stopped as stopped:
+            index = min(stopped.steps, len(inputs) - 1)
+            self.current = Call(inputs[index], sent[index], None)
+            raise
+        calls = [Call(*call) for call in zip(inputs, sent, map(received, replies), strict=True)]
+        self.calls += calls
+        for self.current in calls:
+            if isinstance(self.current.got, Failure):
+                raise Wrong(str(self.current.got))
+            yield self.current.arguments, self.current.got
+
+    def matches(self, cases: Cases) -> None:
+        for want, (_, got) in zip(cases.wanted, self.each(cases.inputs, cases.sent), strict=True):
+            expect(got, want, cases.within)
+
+    def written(self, call: Call) -> str:
+        """The call as the student could type it."""
+        names = [f"{name}=" for name in self.parameters] + [""] * len(call.arguments)
+        given = (name + show(value) for name, value in zip(names, call.arguments, strict=False))
+        return f"{self.name}({', '.join(given)})"

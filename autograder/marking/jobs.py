@@ -1,0 +1,86 @@
+"""The two things that a worker is asked to mark: a loose notebook, or a student's folder."""
+
+import os
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+
+from autograder.marking.marker import Marked, Marker
+from autograder.marking.result import Result
+from autograder.notebook.files import Unreadable, read_notebook
+from autograder.notebook.master import Master
+from autograder.notebook.recognise import (
+    Candidate,
+    files_under,
+    find_notebooks,
+    is_notebook,
+    recognise,
+)
+from autograder.sandbox.folder import BLOCK, Files, overlay
+
+MAX_OWN_FILES_BYTES = 500_000_000
+
+
+def working_files(folder: Path, given: Files, ignore: list[str]) -> Files:
+    """The student's other files, as many as fit, under those that the course gives."""
+    own, room = {}, MAX_OWN_FILES_BYTES
+    for path in files_under(folder):
+        name = path.relative_to(folder)
+        is_ignored = any(fnmatch(part, pattern) for part in name.parts for pattern in ignore)
+        size = max(path.stat().st_size, BLOCK)
+        if not (is_notebook(path) or is_ignored) and size <= room and os.access(path, os.R_OK):
+            own[str(name)], room = path, room - size
+    return overlay(own, given)
+
+
+@dataclass
+class FileJob:
+    path: Path
+    student: str | None = None
+
+    def run(self, marker: Marker, masters: list[Master]) -> Result:
+        candidate = Candidate(self.path)
+        try:
+            candidate.notebook = read_notebook(self.path)
+        except Unreadable as error:
+            return Result(str(self.path), None, self.student, "unreadable", [str(error)])
+        master = recognise(candidate.notebook, self.path, masters)
+        if master is None:
+            problem = "It is not one of this course's notebooks."
+            return Result(str(self.path), None, self.student, "unreadable", [problem])
+        if not (master.is_python or master.is_guarded):
+            problem = "Its kernel is not the grader's Python: mark it with nbgrader autograde."
+            return Result(str(self.path), master.assignment, self.student, "held", [problem])
+        # Only a folder named for the assignment is the student's own. Downloads/ is not.
+        folder = self.path.absolute().parent
+        files: Files = master.given_files()
+        if folder.name == master.assignment:
+            files = working_files(folder, files, ignore=[])
+        return marker.mark(candidate, master, self.student, files).result
+
+
+@dataclass
+class FolderJob:
+    folder: Path
+    assignment: str
+    student: str
+    notebooks: list[str]  # the names of the masters to mark
+    given: Files
+    ignore: list[str]
+    not_executed: list[str]
+
+    def run(self, marker: Marker, masters: list[Master]) -> dict[str, Marked]:
+        """By notebook name. Each finds the files that the ones before it wrote."""
+        found = find_notebooks(self.folder, [m for m in masters if m.assignment == self.assignment])
+        files = working_files(self.folder, self.given, self.ignore)
+        marked = {}
+        for master, candidate in found.items():
+            if master.name in self.notebooks:
+                execute = master.name not in self.not_executed
+                marked[master.name] = marker.mark(candidate, master, self.student, files, execute)
+                files = overlay(files, marked[master.name].made)
+                if (name := str(candidate.path.relative_to(self.folder))) != f"{master.name}.ipynb":
+                    marked[master.name].result.notes.insert(
+                        0, f"Took {name} as {master.name}.ipynb."
+                    )
+        return marked

@@ -1,0 +1,224 @@
+"""Marking one notebook: (notebook, master, student) to a result and the notebook as it ran."""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from autograder.course import CannotRun, Course
+from autograder.marking.outputs import feedback_output, outputs_of, printed, score_outputs
+from autograder.marking.passes import Pass, charge_once
+from autograder.marking.plan import Plan
+from autograder.marking.result import Exercise, Result, blank, unscored
+from autograder.marking.sitting import STOPPED, Conditions
+from autograder.notebook.code import imports_in
+from autograder.notebook.files import Cell
+from autograder.notebook.master import Master, Role
+from autograder.notebook.recognise import Candidate, likeness
+from autograder.notebook.repair import Placed, repair
+from autograder.sandbox.client import Sandbox
+from autograder.sandbox.folder import Files
+from autograder.sandbox.session import OutOfPatience
+
+if TYPE_CHECKING:
+    from autograder.marking.suite import Suite
+
+# Libraries that are slow to import and safe to fork.
+PRELOADABLE = {"matplotlib", "networkx", "numpy", "pandas", "scipy", "sklearn", "sympy"}
+
+
+@dataclass
+class Marked:
+    result: Result
+    cells: list[Cell] = field(default_factory=list)  # repaired, with outputs and feedback
+    answers: dict[str, str] = field(default_factory=dict)  # by grade id; blank ones are left out
+    made: dict[str, bytes] = field(default_factory=dict)  # files that the notebook wrote
+    is_seen: bool = True  # False if the student's work could not be looked at
+
+
+class Marker:
+    """Holds what a batch shares: the warm sandbox, the collected tests, the masters' own marks."""
+
+    def __init__(self, course: Course, private: tuple[Path, ...] = ()) -> None:
+        self.course = course
+        self.sandbox = Sandbox(course, private)
+        self.suites: dict[str, Suite | None] = {}
+        self.baselines: dict[Master, Pass] = {}
+        self.prepared: set[Master] = set()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.sandbox.close()
+
+    def prepare(self, master: Master) -> Suite | None:
+        """The sandbox warms up while the tests load."""
+        if master not in self.prepared:
+            self.prepared.add(master)
+            run = [c for c in master.cells if c.is_code and not is_skipped(master.role_of(c))]
+            imported = {module for cell in run for module in imports_in(cell.source)}
+            self.sandbox.warm(sorted(m for m in imported if m.split(".")[0] in PRELOADABLE))
+        if master.assignment not in self.suites:
+            self.suites[master.assignment] = None
+            if (
+                master.is_guarded
+                or (self.course.hidden_tests / f"test_{master.assignment}.py").exists()
+            ):
+                from autograder.marking.suite import Suite
+
+                self.suites[master.assignment] = Suite(self.course, master.assignment)
+        return self.suites[master.assignment]
+
+    def mark(
+        self,
+        candidate: Candidate,
+        master: Master,
+        student: str | None,
+        files: Files,
+        execute: bool = True,
+    ) -> Marked:
+        result = Result(str(candidate.path), master.assignment, student, "graded")
+        if candidate.notebook is None:
+            result.status = "unreadable"
+            return not_marked(
+                result, master, f"{candidate.path.name} is unreadable. {candidate.problem}"
+            )
+        if candidate.rivals:
+            names = ", ".join(path.name for path in [candidate.path, *candidate.rivals])
+            return not_marked(
+                result, master, f"More than one file could be the submission: {names}."
+            )
+        if master.marked and not likeness(candidate.notebook, master):
+            return not_marked(
+                result, master, f"{candidate.path.name} does not look like {master.name}.ipynb."
+            )
+        cells, result.notes = repair(candidate.notebook.cells, master)
+        try:
+            return self.mark_cells(cells, master, result, files, execute)
+        except CannotRun:
+            raise
+        except OutOfPatience as reason:
+            return not_marked(result, master, str(reason))
+        except Exception as error:
+            return not_marked(
+                result, master, f"The grader failed ({type(error).__name__}: {error})."
+            )
+
+    def mark_cells(
+        self, cells: list[Placed], master: Master, result: Result, files: Files, execute: bool
+    ) -> Marked:
+        marked = Marked(result, [placed.cell for placed in cells])
+        exercises: dict[Role, Exercise] = {}
+        if execute:
+            first = self.new_pass(cells, master, result.student, files)
+            first.run(first.plan.steps(), [role for role in master.marked if role.is_check])
+            marked.made = first.sitting.files_made()
+            charge_once(first)
+            self.blame_the_master(first)
+            exercises = first.exercises
+            record_outputs(first, result)
+        for placed in cells:
+            role = placed.role
+            if role and role.is_answer and not placed.is_blank:
+                marked.answers[role.grade_id] = placed.cell.source
+            if role and role.is_marked and role not in exercises:
+                exercises[role] = without_running(role, placed)
+        result.exercises = [exercises[role] for role in master.marked]
+        hold_if_needed(result)
+        return marked
+
+    def new_pass(
+        self, cells: list[Placed], master: Master, student: str | None, files: Files
+    ) -> Pass:
+        suite = self.prepare(master)
+        checks = [role for role in master.marked if role.is_check]
+        hidden = [role for role in checks if suite and (role.is_guarded or suite.tests(role.name))]
+        if any(p.is_students and p.cell.is_code and "matplotlib" in p.cell.source for p in cells):
+            self.sandbox.warm(["matplotlib.pyplot"])
+        labels = {placed: str(number) for number, placed in enumerate(cells, 1)}
+        return Pass(
+            Plan(cells, master, hidden), Conditions(self.sandbox, files, labels), suite, student
+        )
+
+    def blame_the_master(self, first: Pass) -> None:
+        """A mark lost to a test that the master fails too is not the student's to lose."""
+        master = first.plan.master
+        for check, exercise in first.exercises.items():
+            if exercise.status not in ("failed", "partial"):
+                continue
+            if check in first.plan.hidden:
+                cause = "its hidden tests; `foldlab verify` shows how"
+            elif obstacle(first) and (found := obstacle(self.baseline(master))):
+                cause = (
+                    f"in the sandbox ({found}); see limits, read_paths and network in course.yml"
+                )
+            else:
+                continue
+            if self.baseline(master).exercises[check].status != "passed":
+                message = f"A person must mark this: the master also fails {cause}."
+                first.exercises[check] = unscored(check, "error", message)
+
+    def baseline(self, master: Master) -> Pass:
+        if master not in self.baselines:
+            cells, _ = repair(copy.deepcopy(master.cells), master)
+            run = self.new_pass(cells, master, None, master.given_files())
+            run.run(run.plan.steps(), [role for role in master.marked if role.is_check])
+            self.baselines[master] = run
+        return self.baselines[master]
+
+
+def is_skipped(role: Role | None) -> bool:
+    return role is not None and (role.is_picture or role.is_guarded)
+
+
+def obstacle(run: Pass) -> str:
+    failures = (reply.failure for reply in run.replies.values() if reply.failure)
+    return next((str(failure) for failure in failures if failure.is_environment), "")
+
+
+def record_outputs(run: Pass, result: Result) -> None:
+    for placed in run.plan.code:
+        reply = run.replies.get(placed)
+        placed.cell.outputs = outputs_of(reply) if reply else []
+        if placed.role in run.plan.hidden:
+            placed.cell.outputs = [feedback_output(run.exercises[placed.role])]
+        elif reply and reply.failure and reply.failure.name == STOPPED:
+            number = run.conditions.labels[placed]
+            result.notes.append(f"Cell {number} {reply.failure.text}. The rest was marked.")
+
+
+def without_running(role: Role, placed: Placed) -> Exercise:
+    if role.is_check:
+        return score_outputs(role, placed.cell.outputs or [])
+    if role.is_answer and placed.is_blank:
+        return blank(role)
+    return unscored(role, "manual", "The staff mark this by hand.")
+
+
+def hold_if_needed(result: Result) -> None:
+    by_reason: dict[str, list[str]] = {}
+    for exercise in result.exercises:
+        if exercise.status == "error":
+            result.status = "held"
+            by_reason.setdefault(exercise.message, []).append(exercise.name)
+    result.notes += [f"{', '.join(names)}: {reason}" for reason, names in by_reason.items()]
+
+
+def not_marked(result: Result, master: Master, reason: str) -> Marked:
+    """No exercise gets a score. The notebook is the blank one, under the reason."""
+    result.status = "held" if result.status == "graded" else result.status
+    result.notes.append(reason)
+    result.exercises = [unscored(role, "error", "Not marked.") for role in master.marked]
+    notice = Cell("code", "# Not marked. The files as handed in are in the submitted folder.")
+    notice.outputs = [printed(reason, "stderr")]
+    return Marked(result, [notice, *(role.as_cell() for role in master.roles)], is_seen=False)
+
+
+def absent(result: Result, master: Master) -> Marked:
+    """Of an assignment's several notebooks, this one was not handed in."""
+    result.notes.append(f"{master.name}.ipynb was not handed in.")
+    result.exercises = [blank(role) for role in master.marked]
+    return Marked(result)

@@ -1,0 +1,150 @@
+"""Running a repaired notebook and testing each exercise where its check belongs."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from autograder.marking.outputs import outputs_of, score_outputs
+from autograder.marking.plan import Plan
+from autograder.marking.result import Exercise, blank, scored
+from autograder.marking.sitting import STOPPED, Conditions, Sitting
+from autograder.notebook.code import uses_caret
+from autograder.notebook.master import Role
+from autograder.notebook.repair import Placed
+from autograder.sandbox.messages import Failure, Reply
+
+if TYPE_CHECKING:
+    from autograder.marking.suite import Suite
+
+MAX_KEPT_OUTPUT = 20_000_000
+
+
+class Pass:
+    """One run from top to bottom, in a shell of its own."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        conditions: Conditions,
+        suite: Suite | None,
+        student: str | None,
+        is_mended: bool = False,
+    ) -> None:
+        self.is_mended = is_mended
+        self.plan, self.conditions, self.suite, self.student = plan, conditions, suite, student
+        self.sitting = Sitting(conditions)
+        self.replies: dict[Placed, Reply] = {}
+        self.exercises: dict[Role, Exercise] = {}
+        self.undefined: list[Role] = []
+        self.hung: set[Role] = set()
+        self.room = MAX_KEPT_OUTPUT
+
+    def run(self, steps: list[Placed], checks: list[Role]) -> None:
+        with self.sitting:
+            for placed in steps:
+                if placed.role in checks:
+                    self.exercises[placed.role] = self.test(placed.role)
+                elif placed.role not in self.plan.hidden:
+                    self.run_cell(placed)
+            for check in list(self.undefined):
+                self.try_again(check)
+
+    def run_cell(self, placed: Placed) -> Reply:
+        reply = self.replies[placed] = self.sitting.run(placed)
+        if placed.is_students:
+            self.room -= sum(len(text) for output in reply.outputs for text in output.data.values())
+            reply.outputs = reply.outputs if self.room > 0 else []
+        return reply
+
+    def try_again(self, check: Role) -> None:
+        """What it failed to find may have been defined further down."""
+        cell = self.plan.answer_cell(check)
+        if cell.is_students and (check in self.plan.hidden or self.failure_in(cell)):
+            self.run_cell(cell)
+        first, second = self.exercises[check], self.test(check)
+        if second.score is None or second.score >= (first.score or 0):
+            self.exercises[check] = second
+
+    def failure_in(self, placed: Placed) -> Failure | None:
+        return self.replies[placed].failure if placed in self.replies else None
+
+    def test(self, check: Role) -> Exercise:
+        return self.test_hidden(check) if check in self.plan.hidden else self.test_asserts(check)
+
+    def test_asserts(self, check: Role) -> Exercise:
+        reply = self.run_cell(self.plan.cell_of[check])
+        exercise = score_outputs(check, outputs_of(reply))
+        if exercise.status == "failed" and check.answer and self.plan.answer_cell(check).is_blank:
+            return blank(check)
+        if reply.failure and reply.failure.name == "NameError":
+            self.undefined.append(check)
+        return exercise
+
+    def test_hidden(self, check: Role) -> Exercise:
+        from autograder.marking.judge import Judgement, trial_of  # plain courses never load pytest
+
+        assert self.suite
+        cell = self.plan.answer_cell(check)
+        if (
+            self.hung
+            and not self.is_mended
+            and (hung := self.hung.intersection(self.plan.leans_on(check)))
+        ):
+            # It would only hang again. It is marked later, with the right one in place.
+            return scored(
+                check, 0, f"{check.name} calls {hung.pop().name}, which had to be stopped."
+            )
+        judgement = Judgement(self.suite, check, trial_of(check, self.sitting, self.student))
+        exercise = blank(check) if cell.is_blank and check.answer else judgement.exercise()
+        self.sitting.leave()
+        if exercise.status not in ("failed", "partial", "blank") or cell.is_blank:
+            return exercise
+        failure, failures = self.failure_in(cell), judgement.failures()
+        if judgement.was_stopped:
+            self.hung.add(check)
+        if any(each.name == "NameError" for each in [*failures, *filter(None, [failure])]):
+            self.undefined.append(check)
+        if failure and not judgement.failing and not exercise.slip and not judgement.was_stopped:
+            cause = f"{failure.text}." if failure.name == STOPPED else f"raised {failure}"
+            exercise = scored(check, 0, f"The cell that defines {check.name} {cause}")
+        if (
+            not exercise.slip
+            and (failures or not judgement.failing)
+            and uses_caret(cell.cell.source)
+        ):
+            exercise.message += "\nIn Python ^ is not a power. Type ** instead."
+        return exercise
+
+
+def charge_once(first: Pass) -> None:
+    """Mark again, with the right earlier answers in place, whatever leans on a wrong one."""
+    plan, exercises = first.plan, first.exercises
+    wrong = {check for check in plan.hidden if exercises[check].status != "passed"}
+    causes = {
+        check: [e for e in plan.leans_on(check) if e in wrong or plan.is_rebound(e, check)]
+        for check in plan.hidden
+        if exercises[check].status in ("failed", "partial")
+    }
+    retried = [
+        check for check, earlier in causes.items() if earlier or plan.skipped_but_needed(check)
+    ]
+    if not retried:
+        return
+    second = Pass(plan, first.conditions, first.suite, first.student, is_mended=True)
+    second.run(plan.mended_steps(retried, wrong), retried)
+    for check in retried:
+        # This shell has held right answers, so nothing leaves it but the score.
+        before, after = exercises[check], second.exercises[check]
+        names = " and ".join(earlier.name for earlier in causes[check] if earlier in wrong)
+        note = f"Marked with a right {names} in place, so that one mistake is charged once." * bool(
+            names
+        )
+        if after.score is None:
+            after.message = "A person must mark this: it could not be judged."
+            exercises[check] = after
+        elif after.status == "passed":
+            exercises[check] = scored(check, 1, note)
+        elif after.score > (before.score or 0):
+            exercises[check] = scored(
+                check, after.score / check.points, f"{before.message}\n{note}"
+            )

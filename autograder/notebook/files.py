@@ -1,0 +1,132 @@
+"""Notebook files in and out. nbformat is left alone: it is slow to load and strict to a fault."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+MAX_BYTES = 50_000_000
+MAX_CELLS = 2_000
+MAX_CODE_CHARACTERS = 1_000_000
+MERGE_MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
+
+
+class Unreadable(Exception):
+    """The file cannot be read as a notebook. The message says why."""
+
+
+class Cell(Struct):
+    cell_type: str
+    source: Any = ""  # a string, once the cell has been read
+    id: Any = None
+    metadata: Any = None
+    outputs: Any = None
+    attachments: Any = None
+
+    @property
+    def is_code(self) -> bool:
+        return self.cell_type == "code"
+
+    @property
+    def nbgrader(self) -> dict[str, Any]:
+        found = self.metadata.get("nbgrader") if isinstance(self.metadata, dict) else None
+        return found if isinstance(found, dict) else {}
+
+    def labels(self) -> list[str]:
+        """Its ids, most telling first. Colab keeps a cell's id in its metadata."""
+        colab_id = self.metadata.get("id") if isinstance(self.metadata, dict) else None
+        found = {"grade": self.nbgrader.get("grade_id"), "cell": self.id, "colab": colab_id}
+        return [
+            f"{'grade' if kind == 'grade' else 'cell'}:{label}"
+            for kind, label in found.items()
+            if label and isinstance(label, str)
+        ]
+
+
+class Notebook(Struct):
+    cells: list[Cell]
+    metadata: Any = None
+
+
+def is_litter(name: str) -> bool:
+    """What editors, git and macOS leave in a folder."""
+    return name.startswith(".") or name in ("__MACOSX", "__pycache__")
+
+
+def read_notebook(path: Path) -> Notebook:
+    try:
+        if not path.is_file():
+            raise Unreadable("It is not a file." if path.exists() else "There is no such file.")
+        with path.open("rb") as file:
+            return parse_notebook(file.read(min(path.stat().st_size, MAX_BYTES) + 1))
+    except OSError as error:
+        raise Unreadable(f"It cannot be opened: {error.strerror}.") from None
+
+
+def parse_notebook(content: bytes) -> Notebook:
+    if len(content) > MAX_BYTES:
+        raise Unreadable(f"It is larger than the limit of {MAX_BYTES // 10**6} MB.")
+    try:
+        notebook = msgspec.convert(json.loads(content), Notebook)
+    except msgspec.ValidationError as error:
+        raise Unreadable(f"It is JSON, but not a version 4 notebook: {error}.") from None
+    except RecursionError:
+        raise Unreadable("It is nested too deeply to be a notebook.") from None
+    except ValueError as error:
+        raise Unreadable(why_not_json(content, error)) from None
+    if len(notebook.cells) > MAX_CELLS:
+        raise Unreadable(f"It has more than the limit of {MAX_CELLS:,} cells.")
+    for cell in notebook.cells:
+        cell.source = as_text(cell.source)
+    if sum(len(cell.source) for cell in notebook.cells if cell.is_code) > MAX_CODE_CHARACTERS:
+        raise Unreadable(
+            f"Its code is longer than the limit of {MAX_CODE_CHARACTERS:,} characters."
+        )
+    return notebook
+
+
+def why_not_json(content: bytes, error: ValueError) -> str:
+    if not content.strip():
+        return "The file is empty."
+    if MERGE_MARKER.search(content):
+        return "It holds git merge conflict markers (<<<<<<<). Resolve the conflict and save it."
+    if not content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
+        return "It is not a notebook: the file is not JSON."
+    return f"It is truncated or damaged: its JSON is not valid ({error})."
+
+
+def as_text(source: Any) -> str:
+    lines = source if isinstance(source, list) else [source or ""]
+    if not all(isinstance(line, str) for line in lines):
+        raise Unreadable("It is damaged: the source of a cell is not text.")
+    # Half an emoji is valid JSON, but cannot be compiled or stored.
+    return "".join(lines).replace("\r\n", "\n").encode(errors="replace").decode()
+
+
+def dump_notebook(cells: list[Cell], metadata: dict[str, Any]) -> bytes:
+    """A valid version 4.5 notebook, whatever state the cells arrived in."""
+    written = []
+    for number, cell in enumerate(cells):
+        entry = {
+            "cell_type": cell.cell_type if cell.cell_type in ("code", "markdown") else "raw",
+            "id": cell.id or f"added-{number}",
+            "metadata": cell.metadata or {},
+            "source": cell.source,
+        }
+        if cell.is_code:
+            entry |= {"execution_count": None, "outputs": cell.outputs or []}
+        elif attachments := pasted_images(cell):
+            entry["attachments"] = attachments
+        written.append(entry)
+    notebook = {"cells": written, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
+    return msgspec.json.format(json.dumps(notebook).encode(), indent=1)
+
+
+def pasted_images(cell: Cell) -> dict[str, dict[str, str]]:
+    try:
+        return msgspec.convert(cell.attachments, dict[str, dict[str, str]])
+    except msgspec.ValidationError:
+        return {}

@@ -1,0 +1,190 @@
+"""A master notebook: the part that each of its cells plays, and what students get of it."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from autograder.course import CannotRun, Course
+from autograder.notebook.code import functions_in, names_in
+from autograder.notebook.files import Cell, Unreadable, is_litter, read_notebook
+
+SOLUTION = re.compile(r"^([ \t]*).*BEGIN SOLUTION.*\n((?:.*\n)*?).*END SOLUTION.*", re.MULTILINE)
+STAFF_ONLY = re.compile(
+    r"^.*BEGIN (HIDDEN TESTS|MARK SCHEME).*\n(?:.*\n)*?.*END \1.*\n?", re.MULTILINE
+)
+GUARD = "marked by tests/hidden"
+
+
+@dataclass(eq=False)
+class Role:
+    """One cell of the master that nbgrader knows by a grade id."""
+
+    grade_id: str
+    cell_type: str
+    source: str  # what is put back: hidden tests included, solutions not
+    metadata: dict[str, Any]
+    cell_id: str | None = None
+    solution: str = ""
+    answer: "Role | None" = field(default=None, repr=False)  # for a check: the answer above it
+
+    def flag(self, name: str) -> bool:
+        return bool(self.metadata["nbgrader"].get(name))
+
+    @cached_property
+    def is_answer(self) -> bool:
+        return self.flag("solution")
+
+    @cached_property
+    def is_marked(self) -> bool:
+        return self.flag("grade") or self.flag("task")
+
+    @cached_property
+    def is_check(self) -> bool:
+        return self.flag("grade") and not self.is_answer and self.cell_type == "code"
+
+    @cached_property
+    def is_guarded(self) -> bool:
+        """Hidden pytest tests mark it; its own asserts are only for the student."""
+        return self.is_check and GUARD in self.source
+
+    @cached_property
+    def is_picture(self) -> bool:
+        return "picture" in self.metadata.get("tags", ()) and not (self.is_marked or self.is_answer)
+
+    @property
+    def points(self) -> float:
+        return float(self.metadata["nbgrader"].get("points", 0))
+
+    @property
+    def name(self) -> str:
+        return self.grade_id.removesuffix("_check")
+
+    @cached_property
+    def released(self) -> str:
+        return STAFF_ONLY.sub("", self.source).rstrip()
+
+    @cached_property
+    def defines(self) -> frozenset[str]:
+        """The names by which to recognise this answer in a cell that lost its ids."""
+        if self.grade_id in names_in(self.source).binds:
+            return frozenset({self.grade_id})
+        return frozenset(functions_in(self.source))
+
+    def is_untouched(self, source: str) -> bool:
+        return source == self.source or source.split() in self.untouched_forms
+
+    @cached_property
+    def untouched_forms(self) -> tuple[list[str], list[str]]:
+        return self.released.split(), self.source.split()
+
+    def as_cell(self, source: str | None = None) -> Cell:
+        text = self.source if source is None else source
+        return Cell(self.cell_type, text, self.cell_id, self.metadata)
+
+
+@dataclass(eq=False)
+class Master:
+    assignment: str
+    name: str
+    folder: Path
+    roles: list[Role]
+    metadata: dict[str, Any]
+    cells: list[Cell]  # as in source/, solutions and all
+
+    def __post_init__(self) -> None:
+        answers = {role.grade_id: role for role in self.roles if role.is_answer}
+        latest = None
+        for role in self.roles:
+            if role.is_answer and role.cell_type == "code":
+                latest = role
+            elif role.is_check:
+                role.answer = answers.get(role.name, latest)
+
+    @cached_property
+    def marked(self) -> list[Role]:
+        return [role for role in self.roles if role.is_marked]
+
+    @cached_property
+    def is_guarded(self) -> bool:
+        return any(role.is_guarded for role in self.roles)
+
+    @property
+    def is_python(self) -> bool:
+        kernel = self.metadata.get("kernelspec", {})
+        language = kernel.get("language", "python").lower()
+        return language == "python" and kernel.get("name", "python3") in ("python", "python3")
+
+    def given_files(self) -> dict[str, Path]:
+        """Everything beside the master is released, and laid over the student's copy."""
+        found = (path for path in sorted(self.folder.rglob("*")) if path.suffix != ".ipynb")
+        named = {path.relative_to(self.folder): path for path in found if path.is_file()}
+        return {
+            str(name): path for name, path in named.items() if not any(map(is_litter, name.parts))
+        }
+
+    @cached_property
+    def by_label(self) -> dict[str, Role]:
+        return {label: role for role in self.roles for label in role.as_cell().labels()}
+
+    @cached_property
+    def by_text(self) -> dict[str, Role | None]:
+        """Released text to its role, or to None where two cells read the same."""
+        found: dict[str, Role | None] = {}
+        for role in self.roles:
+            found[role.released] = None if role.released in found else role
+        return found | {"": None}
+
+    def role_of(self, cell: Cell) -> Role | None:
+        """By grade id, then by cell id, then by its text."""
+        labelled = (self.by_label[label] for label in cell.labels() if label in self.by_label)
+        return next(labelled, None) or self.by_text.get(cell.source.rstrip())
+
+
+def load_masters(course: Course, assignments: list[str] | None = None) -> list[Master]:
+    return [
+        load_master(path, assignment)
+        for assignment in assignments or course.assignment_names()
+        for path in sorted((course.source / assignment).glob("*.ipynb"))
+    ]
+
+
+def load_master(path: Path, assignment: str) -> Master:
+    try:
+        notebook = read_notebook(path)
+    except Unreadable as error:
+        raise CannotRun(f"The master {path} is unreadable. {error}") from None
+    guarded = any(GUARD in cell.source for cell in notebook.cells)
+    roles = [role_from(cell, guarded) for cell in notebook.cells if has_role(cell)]
+    metadata = notebook.metadata or {}
+    kept = {key: metadata[key] for key in ("kernelspec", "language_info") if key in metadata}
+    return Master(assignment, path.stem, path.parent, roles, kept, notebook.cells)
+
+
+def has_role(cell: Cell) -> bool:
+    flags = ("grade", "solution", "locked", "task")
+    return bool(cell.nbgrader.get("grade_id")) and any(map(cell.nbgrader.get, flags))
+
+
+def role_from(cell: Cell, guarded: bool) -> Role:
+    role = Role(cell.nbgrader["grade_id"], cell.cell_type, cell.source, cell.metadata, cell.id)
+    if role.is_answer:
+        role.solution, role.source = cell.source, stub_of(cell, dots=guarded)
+    return role
+
+
+def stub_of(cell: Cell, dots: bool) -> str:
+    """An answer cell as released. With `dots`, a value's stub runs without a traceback."""
+    name = cell.nbgrader["grade_id"]
+    usual = ["# YOUR CODE HERE", "raise NotImplementedError()"]
+
+    def stub(indent: str, solution: str) -> str:
+        if not cell.is_code:
+            return f"{indent}YOUR ANSWER HERE"
+        if dots and not indent and name in names_in(solution).binds:
+            return f"{name} = ...  # YOUR ANSWER HERE, in place of the dots"
+        return "\n".join(indent + line for line in usual)
+
+    text, regions = SOLUTION.subn(lambda region: stub(*region.groups()), cell.source)
+    return text if regions else stub("", cell.source)

@@ -1,0 +1,141 @@
+"""Inside the sandbox: an IPython shell whose output is collected, within bounds."""
+
+import io
+import subprocess
+import sys
+import traceback
+from base64 import b64encode
+from typing import Any, Literal
+
+from IPython.core.displaypub import DisplayPublisher
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
+
+from autograder.sandbox.messages import SHOWN_TYPES, Failure, Output
+
+MAX_PRINTED = 50_000
+MAX_DISPLAYED = 4_000_000
+STUDENT_FILE = "<your cell"
+
+
+class Outputs:
+    """What one cell has shown so far."""
+
+    def __init__(self) -> None:
+        self.items: list[Output] = []
+        self.printable, self.displayable = MAX_PRINTED, MAX_DISPLAYED
+
+    def write(self, kind: Literal["stdout", "stderr"], text: str) -> None:
+        if self.printable <= 0 or not text:
+            return
+        if kind == "stderr" and called_by_student():
+            kind = "stdout"  # nbgrader scores stderr as 0, but a warning is not a wrong answer
+        cut = "\n... output truncated ...\n" if len(text) >= self.printable else ""
+        text = clean(text[: self.printable]) + cut
+        self.printable -= len(text)
+        if self.items and self.items[-1].kind == kind:
+            self.items[-1].data["text"] += text
+        else:
+            self.items.append(Output(kind, {"text": text}))
+
+    def show(self, kind: Literal["display_data", "execute_result"], data: dict[str, Any]) -> None:
+        shown = {
+            mime: b64encode(content).decode() if isinstance(content, bytes) else clean(str(content))
+            for mime, content in data.items()
+            if mime in SHOWN_TYPES
+        }
+        self.displayable -= 1000 + sum(map(len, shown.values()))
+        if shown and self.displayable > 0:
+            self.items.append(Output(kind, shown))
+
+    def fail(self, error: BaseException) -> Failure:
+        failure = describe(error)
+        frames = traceback.extract_tb(error.__traceback__)
+        ours = [
+            frame
+            for frame in frames
+            if frame.filename.startswith("<") and " cell " in frame.filename
+        ]
+        lines = [*traceback.format_list(ours[-8:]), *traceback.format_exception_only(error)]
+        trace = clean("".join(line[:2000] for line in lines[:40]))
+        self.items.append(
+            Output("error", {"name": failure.name, "text": failure.text, "trace": trace})
+        )
+        return failure
+
+
+def clean(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def called_by_student() -> bool:
+    stack = traceback.walk_stack(sys._getframe())
+    return any(frame.f_code.co_filename.startswith(STUDENT_FILE) for frame, _ in stack)
+
+
+def describe(error: BaseException) -> Failure:
+    codes = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)]
+    own = [code.co_name for code in codes if code.co_filename.startswith(STUDENT_FILE)]
+    text = clean(str(error)[:500])
+    if isinstance(error, SystemExit):
+        text = "it calls exit()"
+    elif isinstance(error, MemoryError):
+        text = "it ran out of memory"
+    is_environment = isinstance(error, OSError | ImportError)
+    return Failure(type(error).__name__, text, own[-1] if own else "", is_environment)
+
+
+class Stream(io.TextIOBase):
+    encoding = "utf-8"
+
+    def __init__(self, outputs: Outputs, kind: Literal["stdout", "stderr"]) -> None:
+        self.outputs, self.kind = outputs, kind
+
+    def write(self, text: str) -> int:
+        self.outputs.write(self.kind, text)
+        return len(text)
+
+
+class Publisher(DisplayPublisher):
+    def publish(self, data: Any, *args: Any, **kwargs: Any) -> None:
+        Shell.outputs.show("display_data", data)
+
+    def clear_output(self, wait: bool = False) -> None:
+        pass
+
+
+class Shell(InteractiveShell):
+    outputs = Outputs()
+
+    @classmethod
+    def start(cls) -> "Shell":
+        config = Config(
+            {"HistoryManager": {"enabled": False}, "InteractiveShell": {"colors": "nocolor"}}
+        )
+        shell = cls.instance(config=config, display_pub_class=Publisher)
+        shell.display_formatter.active_types = SHOWN_TYPES  # type: ignore[union-attr]
+        return shell
+
+    def collect(self) -> Outputs:
+        """Start afresh, which also undoes a cell's replacing of stdout."""
+        Shell.outputs = Outputs()
+        sys.stdout, sys.stderr = Stream(self.outputs, "stdout"), Stream(self.outputs, "stderr")
+        return self.outputs
+
+    def system(self, cmd: str) -> None:  # type: ignore[override]
+        """`!command`, without the terminal that IPython would open for it."""
+        command = self.var_expand(cmd, depth=1)
+        pipes: Any = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        with subprocess.Popen(command, shell=True, errors="replace", **pipes) as process:
+            while process.stdout and (chunk := process.stdout.read(65536)):
+                sys.stdout.write(chunk)
+        self.user_ns["_exit_code"] = process.returncode
+
+    def enable_gui(self, gui: Any = None) -> None:
+        """`%matplotlib` asks for an event loop. There is no screen."""
+
+    def ask_exit(self) -> None:
+        raise SystemExit
+
+    def init_virtualenv(self) -> None:
+        """sys.path is already what it should be."""

@@ -1,0 +1,116 @@
+"""The trusted side's handle on the sandbox: a fork server, which starts one shell at a time."""
+
+import contextlib
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import msgspec
+
+from autograder.course import CannotRun, Course
+from autograder.sandbox.folder import empty
+from autograder.sandbox.messages import Channel, Setup
+from autograder.sandbox.paths import library_folders, readable_paths
+from autograder.sandbox.watch import MEGABYTE
+
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class NoSandbox(CannotRun):
+    def __str__(self) -> str:
+        return (
+            f"The sandbox cannot be set up here ({self.args[0]}). To run student code unconfined, "
+            "pass --trust to foldlab grade, or set `trust: true` in course.yml."
+        )
+
+
+def server_environment(folder: Path) -> dict[str, str]:
+    """Nothing of the grader's, apart from what it takes to load the same libraries."""
+    needed = ("HOME", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
+    return {name: os.environ[name] for name in needed if name in os.environ} | {
+        **ONE_THREAD,
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath]),
+        "PYTHONPATH": os.pathsep.join([*library_folders(), str(Path(__file__).parents[2])]),
+        "PYTHONHASHSEED": "0",
+        "LANG": "C.UTF-8",
+        "IPYTHONDIR": str(folder / "ipython"),
+        "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+        "NBGRADER_EXECUTION": "autograde",
+        "PIP_NO_INDEX": "1",
+    }
+
+
+class Sandbox:
+    """Starts warming as soon as it is made."""
+
+    def __init__(self, course: Course, private: tuple[Path, ...] = ()) -> None:
+        settings, self.limits = course.settings, course.settings.limits
+        if not settings.trust and sys.platform != "linux":
+            raise NoSandbox("it needs Linux")
+        self.folder = Path(tempfile.mkdtemp(prefix="foldlab-")).resolve()
+        (self.folder / "ipython").mkdir()
+        ours, theirs = socket.socketpair()
+        with theirs, open(os.devnull, "r+b") as nowhere:
+            self.server = subprocess.Popen(
+                [sys.executable, "-P", "-m", "autograder.sandbox.server", str(theirs.fileno())],
+                stdin=nowhere,
+                stdout=nowhere,
+                pass_fds=[theirs.fileno()],
+                env=server_environment(self.folder),
+                cwd="/",
+                start_new_session=True,
+            )
+        self.control = Channel(ours)
+        self.control.send(
+            Setup(
+                str(self.folder),
+                None if settings.trust else readable_paths(course, private),
+                library_folders(),
+                settings.network,
+                self.limits.memory_mb * MEGABYTE,
+                self.limits.disk_mb * MEGABYTE,
+            )
+        )
+        self.loaded: set[str] = set()
+
+    def warm(self, modules: list[str]) -> None:
+        """Have these imported before the next shell starts. It does not wait."""
+        if new := [module for module in modules if module not in self.loaded]:
+            self.loaded.update(new)
+            with contextlib.suppress(ConnectionError):  # its last words are read by `ask`
+                self.control.send(new)
+
+    def wait_until_warm(self) -> None:
+        self.ask("ready?")
+
+    def start_shell(self, connection: socket.socket) -> int:
+        """Fork a shell that talks on this socket. Returns its process id."""
+        self.ask("start")
+        socket.send_fds(self.control.connection, [b"."], [connection.fileno()])
+        return self.ask(None)
+
+    def end_shell(self) -> int:
+        """Returns its exit status, once all its processes are gone."""
+        return self.ask("end")
+
+    def ask(self, question: str | None) -> int:
+        if question:
+            with contextlib.suppress(ConnectionError):
+                self.control.send(question)
+        try:
+            answer = msgspec.msgpack.decode(self.control.receive())
+        except ConnectionError:
+            raise CannotRun("The sandbox's fork server has died. Run the command again.") from None
+        if isinstance(answer, str):
+            raise NoSandbox(answer)
+        return int(answer)
+
+    def close(self) -> None:
+        self.control.connection.close()
+        self.server.wait()
+        if self.folder.exists():  # the server cannot clear what needs a chmod first
+            empty(self.folder)
+            self.folder.rmdir()

@@ -1,0 +1,66 @@
+"""What student code may read: the system and Python, but never a course."""
+
+import site
+import sys
+import sysconfig
+from collections.abc import Iterator
+from pathlib import Path
+
+from autograder.course import Course, bundled_course
+
+SYSTEM = """
+    /bin /sbin /lib /lib32 /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/share
+    /usr/local/bin /usr/local/lib /nix/store /dev/urandom /dev/random /dev/zero
+    /etc/ld.so.cache /etc/localtime /etc/alternatives /etc/fonts /etc/mime.types /var/cache/fontconfig
+"""
+NETWORK = (
+    "/etc/hosts /etc/resolv.conf /etc/nsswitch.conf /etc/gai.conf /etc/ssl/certs /etc/pki/tls/certs"
+)
+
+
+def library_folders() -> list[str]:
+    """sys.path without the entries that an editable install or PYTHONPATH put there."""
+    standard = (sysconfig.get_path("stdlib"), str(Path(sys.base_prefix, "lib")))
+    return [
+        entry
+        for entry in sys.path
+        if entry.startswith(standard)
+        or entry in site.getsitepackages()
+        or entry.endswith(("site-packages", "dist-packages"))
+    ]
+
+
+def readable_paths(course: Course, private: tuple[Path, ...] = ()) -> list[str]:
+    prefixes = [Path(prefix) for prefix in (sys.prefix, sys.base_prefix)]
+    wanted = [
+        *map(Path, SYSTEM.split() + NETWORK.split() * course.settings.network + library_folders()),
+        *(p / part for p in prefixes for part in ("bin", "lib", "lib64", "share", "pyvenv.cfg")),
+    ]
+    # share/foldlab is an installed copy of the course; share/nbgrader is the default exchange.
+    shares = [prefix / "share" for prefix in (*prefixes, Path("/usr"), Path("/usr/local"))]
+    staff = [share / name for share in shares for name in ("foldlab", "nbgrader")]
+    staff += [bundled_course(), course.source, *private]
+    allowed = [part for path in wanted for part in around(path, [*staff, course.root])]
+    # A course may grant its own data/ folder, but not what holds answers or marks.
+    closed = (
+        "reference tests assignments submitted autograded feedback gradebook.db course.yml .git"
+    )
+    staff += [course.root / name for name in closed.split()]
+    staff = [path for path in staff if path != course.root]
+    for granted in course.settings.read_paths:
+        allowed += around(course.root / Path(granted).expanduser(), staff)
+    return sorted(set(map(str, allowed)))
+
+
+def around(path: Path, secrets: list[Path]) -> Iterator[Path]:
+    """Landlock can only allow, so a folder that holds a secret is allowed piece by piece."""
+    path = path.resolve()
+    secrets = [secret.resolve() for secret in secrets if secret.exists()]
+    if not path.exists() or path in secrets:
+        return
+    if any(path in secret.parents for secret in secrets):
+        for child in path.iterdir():
+            if not child.is_symlink():
+                yield from around(child, secrets)
+    else:
+        yield path

@@ -1,0 +1,154 @@
+"""The fork server: a warm process that never loads a test, an answer or a submission."""
+
+import contextlib
+import gc
+import importlib
+import os
+import random
+import resource
+import shutil
+import signal
+import socket
+import sys
+from typing import TYPE_CHECKING, NoReturn
+
+import msgspec
+import numpy.random
+
+from autograder.sandbox.capture import Shell
+from autograder.sandbox.messages import Channel, Run, Setup
+from autograder.sandbox.shell import Server
+
+if TYPE_CHECKING:
+    from autograder.sandbox.confine import Walls
+
+MAX_OPEN_FILES = 256
+# Libraries finish loading on first use. Doing that here saves it in every fork.
+WARM_UPS = {
+    "numpy": "import numpy.linalg, numpy.testing",
+    "sympy": """
+import sympy as sp, autograder.sandbox.trees
+a, b = sp.symbols("a b", real=True)
+sp.expand((sp.Max(0, a * b) - 1) ** 2 * sp.Heaviside(a, 0)).diff(a).subs({a: 1, b: 0.5})
+sp.Matrix([[1, a]]) * sp.Matrix([sp.Abs(b), 2])
+""",
+}
+
+
+def main(control: socket.socket) -> None:
+    requests = Channel(control)
+    setup = msgspec.msgpack.decode(requests.receive(), type=Setup)
+    try:
+        serve(requests, setup)
+    except ConnectionError:
+        pass  # the trusted side has finished, or was killed
+    except (OSError, ImportError) as error:
+        requests.send(str(error))
+    finally:
+        with contextlib.suppress(RecursionError):
+            shutil.rmtree(setup.folder, ignore_errors=True)
+
+
+def serve(requests: Channel, setup: Setup) -> None:
+    walls = None
+    if setup.readable is not None:
+        from autograder.sandbox.confine import Walls
+
+        walls = Walls(setup.readable, setup.folder, setup.network)
+    shell = Shell.start()
+    rehearse(shell)
+    preload(["numpy"])
+    while True:
+        request = msgspec.msgpack.decode(requests.receive())
+        if isinstance(request, list):
+            preload(request)
+            continue
+        requests.send(0)
+        if request != "start":
+            continue
+        _, (descriptor,), _, _ = socket.recv_fds(requests.connection, 1, 1)
+        if not (child := os.fork()):
+            requests.connection.close()
+            become_shell(socket.socket(fileno=descriptor), shell, walls, setup)
+        os.close(descriptor)
+        try:
+            with contextlib.suppress(OSError):  # the child does the same; either may be first
+                os.setpgid(child, child)
+            requests.send(child)
+            requests.receive()
+        finally:
+            status = end_group(child)
+        requests.send(status)
+
+
+def rehearse(shell: Shell) -> None:
+    """Run a cell of our own, so that the code which runs cells is loaded too."""
+    here, there = socket.socketpair()
+    with here, there:
+        streams = sys.stdout, sys.stderr
+        shell.collect()
+        Server(shell, Channel(here)).run(Run("1", "0", is_students=False))
+        sys.stdout, sys.stderr = streams
+
+
+def preload(modules: list[str]) -> None:
+    for module in modules:
+        with contextlib.suppress(ImportError):
+            importlib.import_module(module)
+            exec(WARM_UPS.get(module, ""), {})
+    gc.freeze()  # a collection in a fork would copy every page that it touched
+
+
+def become_shell(
+    connection: socket.socket, shell: Shell, walls: "Walls | None", setup: Setup
+) -> NoReturn:
+    try:
+        os.setpgid(0, 0)
+        settle_in(setup)
+        try:
+            listener = [walls.enter()] if walls else []
+        except OSError as error:
+            connection.sendall(str(error).encode())
+            raise
+        socket.send_fds(connection, [b"."], listener)
+        for descriptor in listener:
+            os.close(descriptor)
+        Server(shell, Channel(connection)).serve()
+    finally:
+        os._exit(1)
+
+
+def settle_in(setup: Setup) -> None:
+    work, home = os.path.join(setup.folder, "work"), os.path.join(setup.folder, "home")
+    os.chdir(work)
+    os.environ.update(HOME=home, TMPDIR=home)
+    sys.path[:] = [work, *setup.libraries]
+    os.dup2(0, 2)  # stdin is /dev/null; stderr was the grader's
+    for limit, value in {
+        resource.RLIMIT_DATA: setup.memory_bytes,
+        resource.RLIMIT_FSIZE: setup.disk_bytes,
+        resource.RLIMIT_NOFILE: MAX_OPEN_FILES,
+        resource.RLIMIT_CORE: 0,
+    }.items():
+        with contextlib.suppress(ValueError):  # already lower than this
+            resource.setrlimit(limit, (value, value))
+    # The same submission gets the same mark, even if it draws random numbers.
+    random.seed(0)
+    numpy.random.seed(0)
+    numpy.random.bit_generator.randbits = random.Random(0).getrandbits  # type: ignore[attr-defined]
+
+
+def end_group(leader: int) -> int:
+    """Kill a submission's every process, wait until all are gone, and say how the first ended."""
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, signal.SIGKILL)
+    status = os.waitstatus_to_exitcode(os.waitpid(leader, 0)[1])
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            os.waitpid(-leader, 0)
+    return status
+
+
+if __name__ == "__main__":
+    main(socket.socket(fileno=int(sys.argv[1])))
+    os._exit(0)

@@ -1,0 +1,135 @@
+"""One confined shell, from the trusted side: send it a request, and watch it until it replies."""
+
+import contextlib
+import os
+import select
+import signal
+import socket
+import time
+
+import msgspec
+
+from autograder.course import Course
+from autograder.sandbox.client import NoSandbox, Sandbox
+from autograder.sandbox.folder import Files, changed_files, empty, versions, write_files
+from autograder.sandbox.messages import Channel, Reply, Request, frame
+from autograder.sandbox.watch import TICK, Stopped, Watch
+
+REPLIES = msgspec.msgpack.Decoder(Reply)
+FORKS_BETWEEN_COUNTS = 16
+
+
+class OutOfPatience(Exception):
+    """The whole submission is past a limit that no ordinary accident reaches."""
+
+
+class Session:
+    """After `Stopped` is raised, the session is closed."""
+
+    def __init__(self, sandbox: Sandbox, files: Files, deadline: float) -> None:
+        self.sandbox, self.deadline = sandbox, deadline
+        self.work = sandbox.folder / "work"
+        self.fill(files)
+        self.connection, theirs = socket.socketpair()
+        with theirs:
+            pid = sandbox.start_shell(theirs)
+        self.is_open, self.forks = True, 0
+        greeting, self.listeners, _, _ = socket.recv_fds(self.connection, 1000, 1)
+        if greeting != b".":
+            self.close()
+            raise NoSandbox(greeting.decode() or "the shell did not start")
+        self.connection.setblocking(False)
+        self.channel = Channel(self.connection, self.wait)
+        self.watch = Watch(pid, sandbox.folder, sandbox.limits)
+
+    def fill(self, files: Files) -> None:
+        self.sandbox.wait_until_warm()
+        empty(self.sandbox.folder)
+        self.work.mkdir()
+        (self.sandbox.folder / "home").mkdir()
+        write_files(self.work, files)
+        self.given = versions(self.work)
+
+    def files_made(self) -> dict[str, bytes]:
+        """Only once the session is closed, when nothing can swap a file under us."""
+        assert not self.is_open
+        return changed_files(self.work, self.given)
+
+    def ask(self, request: Request) -> Reply:
+        self.channel.steps = 0
+        self.watch.restart()
+        try:
+            try:
+                self.send(frame(request))
+                reply = REPLIES.decode(self.channel.receive())
+            except (ConnectionError, msgspec.MsgspecError, UnicodeError, RecursionError):
+                raise Stopped(cause_of_death(self.close())) from None
+            if reply.failure and reply.failure.name == "MemoryError":
+                raise self.watch.out_of_memory()  # what it took is still taken
+            self.watch.check_disk()
+        except Stopped as stopped:
+            stopped.steps = self.channel.steps
+            self.close()
+            raise
+        return reply
+
+    def send(self, data: bytes) -> None:
+        while data:
+            try:
+                data = data[self.connection.send(data) :]
+            except BlockingIOError:
+                self.wait(select.POLLOUT)
+
+    def wait(self, event: int = select.POLLIN) -> None:
+        poll = select.poll()
+        poll.register(self.connection, event)
+        for listener in self.listeners:
+            poll.register(listener, select.POLLIN)
+        while True:
+            events = dict(poll.poll(TICK * 1000))
+            if time.monotonic() > self.deadline:
+                raise OutOfPatience("The notebook as a whole ran for too long to be marked.")
+            if self.listeners and events.get(self.listeners[0], 0) & select.POLLIN:
+                self.allow_fork()
+            self.watch.tick()
+            if self.connection.fileno() in events:
+                return
+
+    def allow_fork(self) -> None:
+        """Each fork waits here for leave. RLIMIT_NPROC would not bind root."""
+        from seccompy.notify import Listener, RespFlag
+
+        self.forks += 1
+        if self.forks % FORKS_BETWEEN_COUNTS == 0:
+            self.watch.measure()
+        with contextlib.suppress(OSError), Listener(os.dup(self.listeners[0])) as listener:
+            listener.respond(listener.recv().id, flags=RespFlag.CONTINUE)
+
+    def close(self) -> int:
+        if not self.is_open:
+            return 0
+        self.is_open = False
+        status = self.sandbox.end_shell()
+        self.connection.close()
+        for listener in self.listeners:
+            os.close(listener)
+        return status
+
+
+def cause_of_death(status: int) -> str:
+    number = -status if status < 0 else status - 128
+    if number == signal.SIGKILL:
+        return "was killed, or broke the grader's connection to the notebook"
+    if number in signal.valid_signals():
+        return f"crashed Python ({signal.strsignal(number)})"
+    return "made Python exit"
+
+
+def for_own_code(course: Course) -> Course:
+    """The course's own notebooks use the sandbox where there is one, and do without elsewhere."""
+    try:
+        with contextlib.closing(Sandbox(course)) as sandbox:
+            Session(sandbox, {}, deadline=0).close()
+    except NoSandbox:
+        return course.with_settings(trust=True)
+    return course

@@ -1,0 +1,108 @@
+"""sympy formulas as flat lists, rebuilt from an allow-list and never evaluated on the way."""
+
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+import sympy as sp
+from sympy.functions.elementary.piecewise import ExprCondPair
+
+MAX_NODES = 2_000
+MAX_DEPTH = 50
+MAX_CONSTANT_ARGUMENT = 10_000  # keeps out towers such as exp(exp(exp(9)))
+
+CONSTANTS = {
+    type(constant).__name__: constant
+    for constant in (sp.pi, sp.E, sp.I, sp.nan, sp.oo, -sp.oo, sp.zoo, sp.true, sp.false)
+}
+OPERATIONS = {
+    operation.__name__: operation
+    for operation in (
+        *(sp.Add, sp.Mul, sp.Pow, sp.Abs, sp.Max, sp.Min, sp.sign, sp.Heaviside, sp.DiracDelta),
+        *(sp.Piecewise, ExprCondPair, sp.And, sp.Or, sp.Not, sp.ITE),
+        *(sp.Lt, sp.Le, sp.Gt, sp.Ge, sp.Eq, sp.Ne),
+        *(sp.exp, sp.log, sp.erf, sp.erfc, sp.tanh, sp.sinh, sp.cosh),
+        *(sp.floor, sp.ceiling, sp.binomial, sp.factorial),
+    )
+}
+
+
+class Unsupported(Exception):
+    """Completes the phrase "a formula that ..."."""
+
+
+def simplify(value: Any, column: Callable[[list[Any]], Any]) -> Any:
+    """A sympy number or matrix as a Python one, and a formula with its pending steps done."""
+    if isinstance(value, sp.MatrixBase):
+        return column(value.tolist()) if value.cols == 1 else value.tolist()
+    if not isinstance(value, sp.Basic):
+        return value
+    if isinstance(value, sp.Tuple | sp.FiniteSet | sp.NDimArray):
+        return list(value)
+    if isinstance(value, sp.Poly):
+        return value.as_expr()
+    if value.is_Rational:
+        return number_of(value)
+    if value in (sp.true, sp.false):
+        return bool(value)
+    if value.is_number:
+        return complex(value)
+    if value.has(sp.Derivative, sp.Subs, sp.Sum, sp.Product, sp.UnevaluatedExpr):
+        done = value.doit()
+        return value if done == value else done
+    return value
+
+
+def number_of(number: sp.Number) -> int | float | Fraction:
+    if number.is_Float:
+        return float(number)
+    return int(number) if number.is_Integer else Fraction(int(number.p), int(number.q))
+
+
+def to_postfix(formula: sp.Basic) -> Iterator[Any]:
+    """A number is itself, a symbol is its name, and any other node is (type, argument count)."""
+    for node in sp.postorder_traversal(formula):
+        if node.is_Symbol:
+            yield str(node.name)
+        elif node.is_Rational or node.is_Float:
+            yield number_of(node)
+        else:
+            yield type(node).__name__, len(node.args)
+
+
+@lru_cache(maxsize=256)
+def from_postfix(steps: tuple[Any, ...]) -> sp.Basic:
+    if len(steps) > MAX_NODES:
+        raise Unsupported(f"has more than {MAX_NODES:,} parts")
+    stack: list[tuple[sp.Basic, int]] = []
+    for step in steps:
+        match step:
+            case str(name) if len(name) <= 50:
+                stack.append((sp.Symbol(name, real=True), 0))
+            case float(number):
+                stack.append((sp.Float(number), 0))
+            case int() | Fraction():
+                stack.append((sp.Rational(step.numerator, step.denominator), 0))
+            case str(name), 0 if name in CONSTANTS:
+                stack.append((CONSTANTS[name], 0))
+            case str(name), int(count) if name in OPERATIONS and 0 < count <= len(stack):
+                arguments, depths = zip(*stack[-count:], strict=True)
+                if max(depths) >= MAX_DEPTH:
+                    raise Unsupported(f"is nested more than {MAX_DEPTH} deep")
+                stack[-count:] = [(apply(OPERATIONS[name], arguments), max(depths) + 1)]
+            case str(name), _:
+                raise Unsupported(f"uses {name}")
+            case _:
+                raise Unsupported("is damaged")
+    ((formula, _),) = stack
+    return formula
+
+
+def apply(operation: Any, arguments: tuple[sp.Basic, ...]) -> sp.Basic:
+    if operation is ExprCondPair:
+        return operation(*arguments)
+    is_constant = operation not in (sp.Add, sp.Mul) and all(a.is_number for a in arguments)
+    if is_constant and not all(abs(complex(a)) <= MAX_CONSTANT_ARGUMENT for a in arguments):
+        raise Unsupported("holds a number too large to work with")
+    return operation(*arguments, evaluate=False)

@@ -1,0 +1,102 @@
+"""The trusted side's watch over a running submission: time, memory, processes and disk."""
+
+import contextlib
+import errno
+import os
+import shutil
+import time
+from pathlib import Path
+
+import psutil
+
+from autograder.course import Limits
+from autograder.sandbox.folder import size_of
+
+TICK = 0.1
+MAX_PROCESSES = 32
+MAX_THREADS = 256
+MEGABYTE = 2**20
+
+
+class Stopped(Exception):
+    """The shell had to be ended. The message continues a sentence that begins "It ..."."""
+
+    steps = 0  # the statements or calls that finished first
+
+
+class Watch:
+    def __init__(self, group: int, folder: Path, limits: Limits) -> None:
+        self.group, self.folder, self.limits = group, folder, limits
+        self.disk_limit = size_of(folder) + limits.disk_mb * MEGABYTE
+        self.restart()
+
+    def restart(self) -> None:
+        """Each request has the time limits to itself."""
+        self.next_tick = time.monotonic() + TICK
+        self.cpu_at_start: float | None = None
+        self.asleep = 0.0
+
+    def processes(self) -> list[psutil.Process]:
+        found = []
+        for pid in psutil.pids():
+            with contextlib.suppress(OSError, psutil.Error):
+                if os.getpgid(pid) == self.group:
+                    found.append(psutil.Process(pid))
+        return found
+
+    def tick(self) -> None:
+        """Waiting for a busy processor counts towards neither time limit."""
+        if time.monotonic() < self.next_tick:
+            return
+        cpu, is_busy = self.measure()
+        if self.cpu_at_start is None:
+            self.cpu_at_start = cpu - TICK
+        self.asleep += 0 if is_busy else TICK
+        if cpu - self.cpu_at_start > self.limits.cpu_seconds:
+            raise Stopped(
+                f"ran past the time limit of {self.limits.cpu_seconds:g} s: an endless loop, or too slow"
+            )
+        if self.asleep > self.limits.wall_seconds:
+            raise Stopped(f"slept or waited past the time limit of {self.limits.wall_seconds:g} s")
+        self.next_tick = time.monotonic() + TICK
+
+    def measure(self) -> tuple[float, bool]:
+        """CPU seconds so far, and whether anything wants a processor. Checks the other limits."""
+        processes = self.processes()
+        cpu, memory, threads, deleted, is_busy, is_alive = 0.0, 0, 0, 0, False, False
+        for process in processes:
+            with contextlib.suppress(psutil.Error), process.oneshot():
+                status = process.status()
+                is_alive |= process.pid == self.group and status != psutil.STATUS_ZOMBIE
+                is_busy |= status in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+                cpu += sum(process.cpu_times()[:4])
+                memory += process.memory_info().rss
+                threads += process.num_threads()
+                deleted += deleted_bytes(process.pid)
+        if not is_alive:
+            raise ConnectionError("the shell has died")
+        if len(processes) > MAX_PROCESSES or threads > MAX_THREADS:
+            raise Stopped(f"started more than {MAX_PROCESSES} processes or {MAX_THREADS} threads")
+        # A probe shares its shell's pages, so they are counted twice.
+        if memory > 2 * self.limits.memory_mb * MEGABYTE + len(processes) * 100 * MEGABYTE:
+            raise self.out_of_memory()
+        self.check_disk(deleted)
+        return cpu, is_busy
+
+    def out_of_memory(self) -> Stopped:
+        return Stopped(f"used more than the memory limit of {self.limits.memory_mb} MB")
+
+    def check_disk(self, deleted: int = 0) -> None:
+        if size_of(self.folder) + deleted >= self.disk_limit:
+            raise Stopped(f"wrote more than the disk limit of {self.limits.disk_mb} MB")
+        if shutil.disk_usage(self.folder).free < MEGABYTE:
+            raise OSError(errno.ENOSPC, "The grader's disk is full", str(self.folder))
+
+
+def deleted_bytes(pid: int) -> int:
+    """Files that are open but deleted still take up the disk."""
+    total = 0
+    with contextlib.suppress(OSError), os.scandir(f"/proc/{pid}/fd") as descriptors:
+        for status in (descriptor.stat() for descriptor in descriptors):
+            total += 0 if status.st_nlink else status.st_size
+    return total
