@@ -5,10 +5,26 @@ import zlib
 import numpy as np
 
 from autograder.marking import pytest_plugin
+from autograder.marking.answer import Cases
+from autograder.marking.compare import exact, expect, expect_choice, floats, letters, parts, ticks
+from autograder.marking.formulas import expect_formula
+from autograder.marking.slips import slip
+from autograder.marking.verdicts import Hold, Wrong
 
 __all__ = [
-    *("Cases", "Hold", "Wrong", "exact", "expect", "expect_choice", "expect_formula"),
-    *("floats", "letters", "parts", "seeded", "slip", "ticks"),
+    "Cases",
+    "Hold",
+    "Wrong",
+    "exact",
+    "expect",
+    "expect_choice",
+    "expect_formula",
+    "floats",
+    "letters",
+    "parts",
+    "seeded",
+    "slip",
+    "ticks",
 ]
 
 
