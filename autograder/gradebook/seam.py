@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import nbgrader
+from nbgrader.api import Gradebook
 from nbgrader.apps import api, autogradeapp
 from nbgrader.apps.baseapp import NbGrader
 from nbgrader.converters import GenerateAssignment
@@ -46,3 +47,12 @@ def nbgrader_in(course: Course) -> Iterator[NbGrader]:
         app.initialize([])
         install(app.config)
         yield app
+
+
+@contextlib.contextmanager
+def gradebook_of(course: Course) -> Iterator[Gradebook]:
+    with (
+        nbgrader_in(course) as app,
+        Gradebook(app.coursedir.db_url, app.coursedir.course_id) as opened,
+    ):
+        yield opened

@@ -83,13 +83,7 @@ class Suite:
             os.environ.pop(variable, None)
         sys.dont_write_bytecode = True  # a .pyc would miss an edit made within the same second
         options = "--collect-only --disable-plugin-autoload --assert=plain --capture=no"
-        unused = [
-            "cacheprovider",
-            "faulthandler",
-            "logging",
-            "unittest",
-            "unraisableexception",
-        ]
+        unused = ("cacheprovider", "faulthandler", "logging", "unraisableexception")
         arguments = [str(self.path), *options.split(), *(f"-pno:{name}" for name in unused)]
         arguments += ["-c", os.devnull, f"--rootdir={self.folder}", f"--confcutdir={self.folder}"]
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
@@ -98,10 +92,8 @@ class Suite:
             self.fault = f"{self.path.name} cannot be loaded; `pytest tests/hidden` shows why"
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        # The tests run after pytest has finished, when its capturing has been shut down.
-        session.config.pluginmanager.unregister(name="capturemanager")
         for test in session.items:
-            if isinstance(test, pytest.Function):
+            if isinstance(test, pytest.Function) and not test.get_closest_marker("skip"):
                 self.by_exercise[exercise_key(test)].append(test)
 
     def tests(self, name: str) -> list[pytest.Function]:
@@ -112,16 +104,16 @@ class Suite:
         return [member for group in members for member in group if isinstance(member, Slip)]
 
     def run(self, test: pytest.Function, trial: Trial, fixtures: dict[str, Any]) -> None:
-        """Straight through pytest's hooks: building its reports would cost more than the test."""
+        """Fixtures, call and teardown only: pytest's reports would cost more than the test."""
         test.config.stash[pytest_plugin.TRIAL] = trial
         test._initrequest()
         try:
-            test.ihook.pytest_runtest_setup(item=test)
+            test.session._setupstate.setup(test)
             fixtures.update(test.funcargs)
             test.runtest()
         finally:
             # With no next item, every fixture is torn down: none reaches another submission.
-            test.ihook.pytest_runtest_teardown(item=test, nextitem=None)
+            test.session._setupstate.teardown_exact(None)
 
     def is_verdict(self, error: AssertionError) -> bool:
         """An assert that fails in reference/ or in a library is no verdict on the student."""

@@ -1,0 +1,93 @@
+"""Simulated students: notebooks put together from right answers, slips and blanks."""
+
+import builtins
+import inspect
+import random
+import re
+import textwrap
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from autograder.authoring import stand_ins
+from autograder.course import Course
+from autograder.marking.slips import Slip, value_of
+from autograder.marking.suite import Suite
+from autograder.notebook.code import names_in
+from autograder.notebook.files import Cell, dump_notebook, read_notebook
+from autograder.notebook.master import Master, Role
+
+SETUP_NAMES = {"math", "np", "sp", *dir(builtins)}
+
+
+@dataclass
+class Attempt:
+    source: str
+    score: float  # what it is built to earn
+
+
+def solution_of(answer: Role) -> str:
+    return re.sub(r"(?m)^.*(BEGIN|END) SOLUTION.*\n?", "", answer.solution)
+
+
+def slip_source(check: Role, slip: Slip) -> str | None:
+    """The slip as a student would type it, unless it leans on its test module."""
+    if not stand_ins.is_function(check):
+        return f"{check.name} = {typed(value_of(slip))}"
+    source = textwrap.dedent(inspect.getsource(slip.function))
+    source = source[source.index(f"def {slip.name}(") :].replace(slip.name, check.name)
+    source = re.sub(r'(?s) *""".*?"""\n', "", source, count=1)
+    return source if names_in(source).uses <= SETUP_NAMES | {check.name} else None
+
+
+def typed(value: Any) -> str:
+    text = repr(value).replace("array(", "np.array(")
+    return re.sub(r"\b(?<!np\.)([A-Za-z]\w*)\(", r"sp.\1(", text.replace("Fraction", "Rational"))
+
+
+class Simulation:
+    """Hands in one master's notebook, again and again."""
+
+    def __init__(self, course: Course, master: Master) -> None:
+        self.course, self.master = course, master
+        self.checks = [role for role in master.marked if role.is_guarded]
+        self.released = course.root / "assignments" / master.assignment / f"{master.name}.ipynb"
+
+    @cached_property
+    def slips(self) -> dict[Role, list[Attempt]]:
+        suite = Suite(self.course, self.master.assignment)
+        return {
+            check: [
+                Attempt(source, stand_ins.judge_slip(suite, check, slip).score or 0)
+                for slip in suite.slips(check.name)
+                if (source := slip_source(check, slip))
+            ]
+            for check in self.checks
+        }
+
+    def attempts(self, rng: random.Random, slipping: float, skipping: float) -> dict[str, Attempt]:
+        """Each exercise is a slip or a blank with these chances, and otherwise right."""
+        chosen = {}
+        for check in self.checks:
+            assert check.answer
+            luck, slips = rng.random(), self.slips[check]
+            if luck < skipping:
+                chosen[check.name] = Attempt(check.answer.source, 0)
+            elif luck < skipping + slipping and slips:
+                # Authors list the likeliest mistake first.
+                weights = [2.0**-rank for rank in range(len(slips))]
+                chosen[check.name] = rng.choices(slips, weights)[0]
+            else:
+                chosen[check.name] = Attempt(solution_of(check.answer), check.points)
+        return chosen
+
+    def hand_in(self, root: Path, student: str, attempts: dict[str, Attempt]) -> None:
+        notebook = read_notebook(self.released)
+        for cell in notebook.cells:
+            if attempt := attempts.get(cell.nbgrader.get("grade_id", "")):
+                cell.source = f"# {student}'s answer\n{attempt.source}"
+        notebook.cells.append(Cell("code", f"print('handed in by {student}')"))
+        folder = root / "submitted" / student / self.master.assignment
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / self.released.name).write_bytes(dump_notebook(notebook.cells, notebook.metadata))
