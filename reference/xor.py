@@ -23,8 +23,8 @@ def relu(z: Any) -> Any:
     return np.vectorize(lambda entry: hinge(sp.Rational(entry)), [object])(z).tolist()
 
 
-def xor_features(first: Any, second: Any) -> list[sp.Expr]:
-    return [hinge(z) for z in FOLD * sp.Matrix([first, second])]
+def xor_features(first: Any, second: Any) -> tuple[sp.Expr, ...]:
+    return tuple(map(hinge, FOLD * sp.Matrix([first, second])))
 
 
 def xor_predict(first: float, second: float) -> int:

@@ -14,7 +14,7 @@ POINTS = list(product([-2, -0.75, 0, 0.25, 0.5, 3], repeat=2))
 
 @pytest.mark.parametrize(
     ("corner", "features", "target"),
-    [((0, 0), [0, 0], 0), ((1, 0), [1, 0], 1), ((0, 1), [0, 1], 1), ((1, 1), [0, 0], 0)],
+    [((0, 0), (0, 0), 0), ((1, 0), (1, 0), 1), ((0, 1), (0, 1), 1), ((1, 1), (0, 0), 0)],
 )
 def test_worked_table(corner, features, target):
     assert reference.xor_features(*corner) == features

@@ -5,12 +5,11 @@ from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
+from checks import answered
+from drawing import BLUE, GREEN, GREY, ORANGE, RED, panels, picture, slider
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike, NDArray
-
-from checks import answered
-from drawing import BLUE, GREEN, GREY, ORANGE, RED, panels, picture, slider
 
 Array = NDArray[np.float64]
 Layer = tuple[Array, Array]

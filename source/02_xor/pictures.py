@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
+from checks import answered
+from drawing import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, panels, picture, slider
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike, NDArray
-
-from checks import answered
-from drawing import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, panels, picture, slider
 
 Array = NDArray[np.float64]
 Answer = Callable[..., Any]
@@ -47,7 +46,7 @@ def moved(features: Answer, points: Array) -> Array:
 def draw_corners(axes: Axes, points: Array = CORNERS, labels: Any = XOR, size: int = 260) -> None:
     for point, label in zip(points, labels, strict=True):
         colour, ink = (ORANGE, "black") if label else (BLUE, "white")
-        axes.scatter(*point, s=size, c=colour, edgecolors="white", zorder=4)
+        axes.scatter(point[0], point[1], s=size, c=colour, edgecolors="white", zorder=4)
         axes.annotate(str(label), point, color=ink, ha="center", va="center_baseline", zorder=5)
 
 
@@ -94,7 +93,9 @@ def turning_cut(stranded_corner: Answer) -> None:
         cut = [round(16 * value) / 16 for value in (w1, w2, 0.3 - (w1 + w2) / 2)]
         corner = numbers(stranded_corner(*cut)).reshape(2)
         figure, axes = draw_cut(*cut)
-        axes.scatter(*corner, s=900, c="none", edgecolors=RED, linewidths=2.5, zorder=6)
+        axes.scatter(
+            corner[0], corner[1], s=900, c="none", edgecolors=RED, linewidths=2.5, zorder=6
+        )
         axes.annotate(
             "stranded", (corner[0], corner[1] + 0.19), color=RED, ha="center", weight="bold"
         )

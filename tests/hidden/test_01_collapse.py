@@ -99,8 +99,7 @@ class TestAffine:
 
 
 class TestProductByHand:
-    W1, W2 = np.array([[1, 2], [3, -1]]), np.array([[2, 1], [-1, 4]])
-    PRODUCT = reference.product(W1, W2)
+    PRODUCT = reference.product(W1=[[1, 2], [3, -1]], W2=[[2, 1], [-1, 4]])
 
     def test_product(self, answer):
         """It does what W1 and then W2 do."""

@@ -349,6 +349,10 @@ class TestXorPredict:
         return int(x1 + x2 > 0.5)
 
 
+def uses(got, part):
+    return isinstance(got, sp.Expr) and got.has(part)
+
+
 class TestXorFormula:
     def test_formula(self, answer):
         """It equals the features' total everywhere."""
@@ -375,7 +379,7 @@ class TestXorFormula:
         """The two differences cancel only if you open the ReLUs' brackets, and you may not."""
         return 0
 
-    @slip(when=lambda got: isinstance(got, sp.Expr) and got.has(sp.Max))
+    @slip(when=lambda got: uses(got, sp.Max))
     def hinges_kept():
         """Work out the total in each of the two cases, and look for one function that does both."""
         return sp.Max(0, x1 - x2) + sp.Max(0, x2 - x1)
@@ -553,7 +557,12 @@ class TestMaxFromHinges:
         """Your formula can never be negative. What is the larger of -1 and -2?"""
         return sp.Max(0, x2) + sp.Max(0, x1 - x2)
 
-    @slip
+    @slip(when=lambda got: uses(got, sp.Abs))
+    def size_for_hinges():
+        """Abs is not allowed here. Have you seen it built from hinges?"""
+        return (x1 + x2 + sp.Abs(x1 - x2)) / 2
+
+    @slip(when=lambda got: uses(got, sp.Max(x1, x2)))
     def max_itself():
         """That is the question again. A ReLU can compare a number only with 0."""
         return sp.Max(x1, x2)
