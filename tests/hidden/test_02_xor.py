@@ -5,14 +5,16 @@ from itertools import combinations, product
 
 import numpy as np
 import sympy as sp
-from networks import as_network, hidden_widths, run_exactly
+from networks import run_exactly
 
 from autograder.marking.kit import (
     Cases,
+    Wrong,
     exact,
     expect,
     expect_choice,
     expect_formula,
+    parts,
     seeded,
     slip,
     ticks,
@@ -36,7 +38,8 @@ def show(*numbers):
 
 def as_corner(got):
     corner = tuple(exact(got, (2,), what="the corner"))
-    assert corner in reference.XOR, "that is not a corner of the square"
+    if corner not in reference.XOR:
+        raise Wrong("that is not a corner of the square")
     return corner
 
 
@@ -386,9 +389,12 @@ class TestXorFormula:
 
 
 def as_rival(got):
-    layers = as_network(got, inputs=2)
-    assert hidden_widths(layers) == [2], "it should have one hidden layer, of two units"
-    return layers
+    layers = parts(got, 2, what="the list of layers")
+    (W1, b1), (W2, b2) = (parts(layer, 2, what="each layer, a pair (W, b),") for layer in layers)
+    return [
+        (exact(W1, (2, 2), what="W1"), exact(b1, (2,), what="b1")),
+        (exact(W2, (1, 2), what="W2"), exact(b2, (1,), what="b2")),
+    ]
 
 
 def wrong_corners(layers):
@@ -446,7 +452,8 @@ class TestAnotherXor:
 def as_unit(got):
     """Where the unit bends, its slope while on, and the side on which it is on."""
     w, b, v = exact(got, (3,), what="(w, b, v)")
-    assert w and v, "that unit is level everywhere, so it has no bend"
+    if w * v == 0:
+        raise Wrong("that unit is level everywhere, so it has no bend")
     return *reference.ramp()(w, b, v), "right" if w > 0 else "left"
 
 
