@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 import sympy as sp
+
 from autograder.marking.kit import (
     Cases,
     exact,
@@ -15,7 +16,6 @@ from autograder.marking.kit import (
     slip,
     ticks,
 )
-
 from reference import gradient as reference
 
 x, w, v, t = reference.x, reference.w, reference.v, reference.t
@@ -89,7 +89,7 @@ class TestForward:
 
 class TestLoss:
     rng = seeded("loss")
-    HIGH = Cases(reference.loss, [(4, 1), (3, 0), *draws(rng, "+-", "+-", "+-")])
+    HIGH = Cases(reference.loss, [(4, 1), (5, 0), *draws(rng, "+-", "+-", "+-")])
     LOW = Cases(reference.loss, [(1, 4), (2, 2), *draws(rng, "-+", "-+", "--")])
 
     def test_too_high(self, answer):
@@ -370,17 +370,17 @@ class TestStepByHand:
         """The new weights and their loss are right."""
         self.compare(answer, range(5, 8))
 
-    @slip
+    @slip(when=lambda got: np.allclose(floats(got, (8,))[3:7], [-20, 15, -2.3, 2.6]))
     def uphill():
         """Your weights moved with their slopes, and the loss rose. Which way is downhill?"""
         return 3, 6, 12.5, -20, 15, -2.3, 2.6, 60.0608
 
-    @slip
+    @slip(when=lambda got: floats(got, (8,))[3] == 20)
     def sign_of_input_lost():
         """Check the sign of dL/dw. With a negative x, does raising w raise w*x?"""
         return 3, 6, 12.5, 20, 15, -2.3, 1.4, 14.7968
 
-    @slip
+    @slip(when=lambda got: not floats(got, (8,))[:2].any())
     def gate_shut():
         """You shut the gate. It is the sign of w*x that counts, not the sign of w or of x."""
         return 0, 0, 0.5, 0, 0, -1.5, 2, 0.5

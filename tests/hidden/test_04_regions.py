@@ -5,16 +5,17 @@ from itertools import combinations, pairwise, product
 
 import numpy as np
 import sympy as sp
+
 from autograder.marking.kit import (
     Cases,
     exact,
     expect_choice,
     expect_formula,
+    floats,
     seeded,
     slip,
     ticks,
 )
-
 from reference import regions as reference
 
 N = reference.N
@@ -441,7 +442,7 @@ class TestR:
         """N and m have changed places. Which one counts the hyperplanes?"""
         return sum(math.comb(m, k) for k in range(N + 1))
 
-    @slip
+    @slip(when=lambda got, N, m: math.isclose(floats(got), reference.r(N, m)))
     def divides_into_floats(N, m):
         """Only the last digits are wrong: / makes a float, which rounds. Stay with integers."""
         factorial = math.factorial
