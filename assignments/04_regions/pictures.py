@@ -248,7 +248,7 @@ def one_more_line(r: Function, regions_added: Function) -> None:
     def draw(N: int) -> Figure:
         figure, (plane, bars) = panels(2, 4.2, 4)
         lines = np.array(STAR[:N], dtype=float)
-        draw_lines(plane, lines)
+        draw_lines(plane, lines, (-3.7, 3.7, -3.5, 3.9))
         foot, along = nearest(lines[-1], np.zeros(2)), direction(lines[-1])
         stops = sorted(
             (p - foot) @ along for p in corners(lines) if np.allclose(nearest(lines[-1], p), p)
