@@ -30,7 +30,7 @@ class Limits(Section, frozen=True):
 
 
 class Assignment(Section, frozen=True):
-    pass
+    withhold: bool = False  # a push is marked, but its marks are not shown until it is due
 
 
 class Settings(Section, frozen=True):

@@ -21,7 +21,7 @@ from autograder.sandbox.codec import encode
 from autograder.sandbox.messages import Failure
 
 JUNK: list[Any] = [
-    *(None, "text", -7777.5, math.nan, math.inf, 10**400, Fraction(7777, 3), object(), {"a": 1}),
+    *(None, "text", -7777.5, math.nan, math.inf, 10**400, Fraction(-7777, 3), object(), {"a": 1}),
     *([], [[]], ([], []), [([], [])], [None, None], ["a", "b"], [[7777.5], [1, 2]], {7777}),
     *(np.full((2, 2, 2), 7777.5), [([[math.nan]], [0])], [[[1, 2], [3]], 4], sp.Symbol("stray")),
 ]

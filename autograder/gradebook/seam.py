@@ -14,6 +14,7 @@ from nbgrader.apps.baseapp import NbGrader
 from nbgrader.converters import GenerateAssignment
 
 from autograder.course import CannotRun, Course
+from autograder.gradebook import pages, term
 from autograder.gradebook.autograde import Autograde
 from autograder.gradebook.release import releasing_steps
 
@@ -33,6 +34,8 @@ def install(config: Any) -> None:
     config.GenerateAssignment.preprocessors = releasing_steps(
         steps if isinstance(steps, list) else usual
     )
+    term.install(config)
+    pages.install(config)
     # nbgrader runs `alembic` to make a gradebook, and fails if its environment is not active.
     scripts, path = str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)
     if scripts not in path.split(os.pathsep):

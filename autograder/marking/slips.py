@@ -10,7 +10,7 @@ import numpy as np
 
 from autograder.marking.answer import Answer, Call, received
 from autograder.marking.compare import difference, letters
-from autograder.marking.verdicts import Hold, Wrong
+from autograder.marking.verdicts import Hold
 from autograder.sandbox.codec import decode, encode
 from autograder.sandbox.messages import Failure
 
@@ -66,7 +66,7 @@ def recognise(
                 else fits_value(known, answer, fixtures)
             ):
                 return known
-        except (Wrong, Hold):
+        except (AssertionError, Hold):
             continue
     return None
 

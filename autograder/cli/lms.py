@@ -1,0 +1,1 @@
+"""The subcommands that take work from an LMS, and give marks back."""

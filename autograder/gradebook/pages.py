@@ -1,0 +1,7 @@
+"""The pages that nbgrader serves and writes."""
+
+from typing import Any
+
+
+def install(config: Any) -> None:
+    """Called by the seam."""
