@@ -1,0 +1,90 @@
+"""Putting work into submitted/, wherever it came from, without losing what was there."""
+
+import re
+import secrets
+import shutil
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from autograder.course import CannotRun
+from autograder.notebook.files import is_litter
+from autograder.notebook.recognise import files_under
+
+EARLIER = ".earlier"  # nbgrader's globs pass over a name that starts with a dot
+TIMESTAMP = "timestamp.txt"
+SAFE_ID = re.compile(r"\w[\w.@-]{0,127}")
+
+
+def file_submission(
+    coursedir: Any,
+    student: str,
+    assignment: str,
+    files: dict[str, bytes],
+    received: datetime | None,
+) -> bool:
+    """Returns False, and changes nothing, if this very work is already filed.
+
+    `coursedir` is nbgrader's CourseDirectory, or the root of a course with the usual folders.
+    Work with no time of receipt is never late.
+    """
+    require_safe_id(student)
+    require_safe_id(assignment)
+    files = {name: files[name] for name in files if is_work(name)}
+    submitted, folder = places(coursedir, student, assignment)
+    if folder.is_dir() and files == filed_in(folder):
+        return False
+    if received:
+        time = received.astimezone(UTC) if received.tzinfo else received
+        files[TIMESTAMP] = f"{time:%Y-%m-%d %H:%M:%S.%f} UTC".encode()
+    token = f"{datetime.now(UTC):%Y-%m-%d-%H%M%S}-{secrets.token_hex(4)}"
+    stage = submitted / f".incoming-{token}"
+    try:
+        stage.mkdir(parents=True)
+        for name, content in files.items():
+            (stage / name).parent.mkdir(parents=True, exist_ok=True)
+            (stage / name).write_bytes(content)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        if folder.exists():
+            shelf = submitted / EARLIER / student / assignment
+            shelf.mkdir(parents=True, exist_ok=True)
+            folder.rename(shelf / token)
+        stage.rename(folder)
+    finally:
+        shutil.rmtree(stage, ignore_errors=True)
+    return True
+
+
+def places(coursedir: Any, student: str, assignment: str) -> tuple[Path, Path]:
+    """submitted/, and this submission's folder."""
+    if isinstance(coursedir, Path):
+        return coursedir / "submitted", coursedir / "submitted" / student / assignment
+    step = coursedir.submitted_directory
+    return Path(coursedir.root, step), Path(coursedir.format_path(step, student, assignment))
+
+
+def require_safe_id(name: str) -> None:
+    if not SAFE_ID.fullmatch(name) or is_litter(name):
+        raise CannotRun(
+            f"{name!a} cannot be an id: use up to 128 letters, digits and . _ @ - "
+            "with a letter or digit first."
+        )
+
+
+def is_work(name: str) -> bool:
+    """Litter is not, nor a timestamp: the time of receipt is not the student's to set."""
+    parts = name.split("/")
+    if any(p in ("", ".", "..") or len(p.encode(errors="replace")) > 255 for p in parts) or (
+        re.search(r"[\x00-\x1f\x7f\\\ud800-\udfff]", name)
+    ):
+        raise CannotRun(f"{name!a} is not a safe name for a file.")
+    return parts[0].lower() != TIMESTAMP and not any(map(is_litter, parts))
+
+
+def filed_in(folder: Path) -> dict[str, bytes]:
+    named = {path.relative_to(folder).as_posix(): path for path in files_under(folder)}
+    return {
+        name: path.read_bytes()
+        for name, path in named.items()
+        if name != TIMESTAMP and not is_litter(path.name)
+    }

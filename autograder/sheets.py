@@ -1,0 +1,104 @@
+"""CSV files as spreadsheets save them: reading one, and changing single cells of it."""
+
+import csv
+import io
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from autograder.course import CannotRun
+
+MAX_BYTES = 20_000_000
+BOM = "\ufeff"
+
+
+@dataclass
+class Row:
+    line: int
+    text: str  # as in the file, with its line ending
+    cells: list[str]
+
+
+@dataclass
+class Sheet:
+    path: Path
+    bom: str
+    delimiter: str
+    rows: list[Row]
+    header: Row
+
+    @property
+    def columns(self) -> list[str]:
+        return [" ".join(cell.lower().split()) for cell in self.header.cells]
+
+    def records(self) -> list[tuple[Row, dict[str, str]]]:
+        """Each row under the header that says anything, and its cells by column."""
+        columns, found = self.columns, []
+        for row in self.rows:
+            if row.line > self.header.line and any(row.cells):
+                if any(row.cells[len(columns) :]):
+                    raise CannotRun(f"{self.path}, line {row.line}: more cells than the header.")
+                padded = row.cells + [""] * len(columns)
+                found.append((row, dict(zip(columns, padded, strict=False))))
+        return found
+
+    def put(self, row: Row, column: int, value: str) -> None:
+        """Every other byte of the row stays as it is."""
+        body = row.text.rstrip("\r\n")
+        cell = f'{self.delimiter}((?:"(?:[^"]|"")*")?[^{self.delimiter}]*)'
+        cells = re.findall(cell, self.delimiter + body)
+        cells += [""] * (column + 1 - len(cells))
+        cells[column] = value
+        row.text = self.delimiter.join(cells) + row.text[len(body) :]
+
+    def content(self) -> bytes:
+        return (self.bom + "".join(row.text for row in self.rows)).encode()
+
+
+def read_table(path: Path) -> list[dict[str, str]]:
+    """One dict a row, by lower-cased header, with spaces trimmed and empty rows left out."""
+    return [record for _, record in read_sheet(path).records()]
+
+
+def read_sheet(path: Path) -> Sheet:
+    if path.stat().st_size > MAX_BYTES:
+        raise CannotRun(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB.")
+    try:
+        text = path.read_bytes().decode()
+    except UnicodeDecodeError:
+        raise CannotRun(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from None
+    lines = list(io.StringIO(text.removeprefix(BOM), newline=""))
+    delimiter = max(",;\t", key=lambda each: evidence_for(each, lines[:20]))
+    rows = split_rows(path, lines, delimiter)
+    # A title above the header fills one cell.
+    filled = [row for row in rows if any(row.cells)]
+    if not filled:
+        raise CannotRun(f"{path} is empty.")
+    header = next((row for row in filled if sum(map(bool, row.cells)) > 1), filled[0])
+    sheet = Sheet(path, BOM * text.startswith(BOM), delimiter, rows, header)
+    columns = sheet.columns
+    if twice := [name for name in columns if name and columns.count(name) > 1]:
+        raise CannotRun(f"{path}, line {header.line}: two columns are named `{twice[0]}`.")
+    return sheet
+
+
+def evidence_for(delimiter: str, lines: list[str]) -> tuple[int, int]:
+    """A comma in every name is not in the header; one in the header too is outnumbered."""
+    return sum(delimiter in line for line in lines), "".join(lines).count(delimiter)
+
+
+def split_rows(path: Path, lines: list[str], delimiter: str) -> list[Row]:
+    reader, rows, start = csv.reader(lines, delimiter=delimiter, strict=True), [], 0
+    try:
+        for cells in reader:
+            text = "".join(lines[start : reader.line_num])
+            rows.append(Row(start + 1, text, [cell.strip() for cell in cells]))
+            start = reader.line_num
+    except csv.Error as error:
+        raise CannotRun(f"{path}, line {start + 1}: not valid CSV ({error}).") from None
+    return rows
+
+
+def as_text(cell: str) -> str:
+    """Keep a spreadsheet from reading it as a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(tuple("=+-@")) else cell
