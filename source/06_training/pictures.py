@@ -155,7 +155,7 @@ def folds(train: Answer, predict: Answer, mean_loss: Answer) -> None:
 def many_starts(train: Answer, predict: Answer, mean_loss: Answer) -> Figure:
     figure, row = panels(3, width=3, height=3.2)
     wins: dict[int, list[bool]] = {2: [], 4: [], 8: []}
-    deadline = time.monotonic() + 5  # A slow backprop gets fewer starts, not a long wait.
+    deadline = time.monotonic() + 4  # A slow backprop gets fewer starts, not a long wait.
     for seed in range(20):
         for axes, width in zip(row, wins, strict=True):
             path = list(run(train, random_start([2, width, 1], seed)))
