@@ -1,6 +1,7 @@
 """Small courses and submissions for the project's own tests, driven by the real commands."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ from autograder.notebook.master import load_master
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
+os.environ["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"  # stock nbgrader runs `alembic`
 
 
 def run(command, *arguments, cwd, status=0, **options):

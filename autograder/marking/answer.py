@@ -62,6 +62,7 @@ class Answer:
     def __init__(self, name: str, parameters: list[str], source: Source) -> None:
         self.name, self.parameters, self.source = name, parameters, source
         self.calls: list[Call] = []
+        self.is_function = False  # whether a test has tried to call it
         self.current: Call | None = None  # the call that a failure now would be about
 
     @cached_property
@@ -83,7 +84,7 @@ class Answer:
     def each(
         self, inputs: Iterable[Arguments], sent: list[bytes] | None = None
     ) -> Iterator[tuple[Arguments, Any]]:
-        inputs = list(inputs)
+        inputs, self.is_function = list(inputs), True
         sent = sent or [encode(tuple(arguments)) for arguments in inputs]
         if self.value != Opaque("a function"):
             raise Wrong("it should be a function")

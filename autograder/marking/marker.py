@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Self
 
 from autograder.course import CannotRun, Course
 from autograder.marking.outputs import feedback_output, outputs_of, printed, score_outputs
-from autograder.marking.passes import Pass, charge_once
+from autograder.marking.passes import Pass
 from autograder.marking.plan import Plan
 from autograder.marking.result import Exercise, Result, blank, unscored
+from autograder.marking.second_chances import charge_once
 from autograder.marking.sitting import STOPPED, Conditions
 from autograder.notebook.code import imports_in
 from autograder.notebook.files import Cell

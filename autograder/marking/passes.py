@@ -114,37 +114,3 @@ class Pass:
         ):
             exercise.message += "\nIn Python ^ is not a power. Type ** instead."
         return exercise
-
-
-def charge_once(first: Pass) -> None:
-    """Mark again, with the right earlier answers in place, whatever leans on a wrong one."""
-    plan, exercises = first.plan, first.exercises
-    wrong = {check for check in plan.hidden if exercises[check].status != "passed"}
-    causes = {
-        check: [e for e in plan.leans_on(check) if e in wrong or plan.is_rebound(e, check)]
-        for check in plan.hidden
-        if exercises[check].status in ("failed", "partial")
-    }
-    retried = [
-        check for check, earlier in causes.items() if earlier or plan.skipped_but_needed(check)
-    ]
-    if not retried:
-        return
-    second = Pass(plan, first.conditions, first.suite, first.student, is_mended=True)
-    second.run(plan.mended_steps(retried, wrong), retried)
-    for check in retried:
-        # This shell has held right answers, so nothing leaves it but the score.
-        before, after = exercises[check], second.exercises[check]
-        names = " and ".join(earlier.name for earlier in causes[check] if earlier in wrong)
-        note = f"Marked with a right {names} in place, so that one mistake is charged once." * bool(
-            names
-        )
-        if after.score is None:
-            after.message = "A person must mark this: it could not be judged."
-            exercises[check] = after
-        elif after.status == "passed":
-            exercises[check] = scored(check, 1, note)
-        elif after.score > (before.score or 0):
-            exercises[check] = scored(
-                check, after.score / check.points, f"{before.message}\n{note}"
-            )

@@ -82,13 +82,13 @@ class Plan:
             missing -= names_in(placed.cell.source).binds
         return {placed for placed in skipped if missing & names_in(placed.cell.source).binds}
 
-    def mended_steps(self, retried: list[Role], wrong: set[Role]) -> list[Placed]:
+    def mended_steps(self, retried: list[Role], replaced: set[Role]) -> list[Placed]:
         """A right answer enters only after its own exercise has been tested."""
         extra = frozenset(placed for check in retried for placed in self.skipped_but_needed(check))
         leaned_on = {earlier for check in retried for earlier in self.leans_on(check)}
 
         def right_version(check: Role) -> Placed:
-            if check.answer and check in wrong:
+            if check.answer and check in replaced:
                 return Placed(Cell("code", check.answer.solution))
             return self.answer_cell(check)
 
@@ -103,7 +103,7 @@ class Plan:
         steps = []
         for placed in self.steps(extra):
             steps += [*before.get(placed, []), placed]
-            if placed.role in leaned_on & wrong:
+            if placed.role in leaned_on & replaced:
                 steps.append(right_version(placed.role))
             if placed in extra and placed.role in self.hidden:
                 steps.append(Placed(Cell("code", placed.role.released)))

@@ -39,6 +39,8 @@ def pieces(value: Any) -> Iterator[str]:
 
 def leaf(value: Any) -> str:
     if isinstance(value, float):
+        if value.is_integer() and 1e8 <= abs(value) < LONGEST_INTEGER:
+            return f"{value:.1f}"  # every digit, to show where it has lost some
         return f"{value + 0.0:.8g}"  # adding 0 turns -0 into 0
     if isinstance(value, int | Fraction):
         too_long = max(abs(value.numerator), value.denominator) > LONGEST_INTEGER

@@ -60,11 +60,9 @@ def recognise(
     """The first slip that the answer behaves like. A guess would mislead more than silence."""
     for known in slips:
         try:
-            if (
-                fits_calls(known, answer, failing)
-                if answer.calls
-                else fits_value(known, answer, fixtures)
-            ):
+            if answer.is_function and failing and fits_calls(known, answer, failing):
+                return known
+            if not answer.is_function and fits_value(known, answer, fixtures):
                 return known
         except (AssertionError, Hold):
             continue
@@ -89,12 +87,10 @@ def same_outcome(got: Any, slipped: Any) -> bool:
 
 def fits_value(known: Slip, answer: Answer, fixtures: Mapping[str, Any]) -> bool:
     if known.when:
-        return bool(known.when(answer.value))
-    slipped = (
-        value_of(known)
-        if not known.function.__code__.co_argcount
-        else decode(encode(known.value(fixtures)))
-    )
+        _, *wanted = inspect.signature(known.when).parameters
+        return bool(known.when(answer.value, *(fixtures[n] for n in wanted if n in fixtures)))
+    needs_fixtures = known.function.__code__.co_argcount
+    slipped = decode(encode(known.value(fixtures))) if needs_fixtures else value_of(known)
     if getattr(slipped, "free_symbols", None):
         from autograder.marking.formulas import expect_formula
 

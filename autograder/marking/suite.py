@@ -103,6 +103,11 @@ class Suite:
         members = [vars(test.cls).values() for test in self.tests(name)[:1]]
         return [member for group in members for member in group if isinstance(member, Slip)]
 
+    def hook(self, name: str) -> Any:
+        """The test module's own function of this name, or None."""
+        modules = (test.module for tests in self.by_exercise.values() for test in tests)
+        return getattr(next(modules, None), name, None)
+
     def run(self, test: pytest.Function, trial: Trial, fixtures: dict[str, Any]) -> None:
         """Fixtures, call and teardown only: pytest's reports would cost more than the test."""
         test.config.stash[pytest_plugin.TRIAL] = trial

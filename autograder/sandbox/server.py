@@ -133,9 +133,10 @@ def settle_in(setup: Setup) -> None:
         with contextlib.suppress(ValueError):  # already lower than this
             resource.setrlimit(limit, (value, value))
     # The same submission gets the same mark, even if it draws random numbers.
-    random.seed(0)
     numpy.random.seed(0)
     numpy.random.bit_generator.randbits = random.Random(0).getrandbits  # type: ignore[attr-defined]
+    random.seed(0)
+    os.register_at_fork(after_in_child=lambda: random.seed(0))  # Python reseeds it in a fork
 
 
 def end_group(leader: int) -> int:
