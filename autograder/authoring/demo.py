@@ -63,7 +63,7 @@ def hand_in_all(course: Course) -> Marks:
     for number, master in enumerate(load_masters(course)):
         simulation = Simulation(course, master)
         for student, (slipping, skipping) in habits.items():
-            attempts = simulation.attempts(rng, slipping, skipping)
+            attempts = simulation.attempts(rng, slipping, skipping, student)
             if (number, student) == (0, STUDENTS[1]):
                 name = next(
                     check.name for check in simulation.checks if stand_ins.is_function(check)

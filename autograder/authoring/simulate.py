@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from autograder.authoring import stand_ins
+from autograder.authoring.variants import ID_CELL
 from autograder.course import Course
+from autograder.marking.show import show
 from autograder.marking.slips import Slip, value_of
 from autograder.marking.suite import Suite
 from autograder.notebook.code import names_in
@@ -19,6 +21,7 @@ from autograder.notebook.files import Cell, dump_notebook, read_notebook
 from autograder.notebook.master import Master, Role
 
 SETUP_NAMES = {"math", "np", "sp", *dir(builtins)}
+WRITTEN_ANSWER = "A simulated student's answer, to be marked by hand in the formgrader."
 
 
 @dataclass
@@ -55,8 +58,12 @@ class Simulation:
         self.released = course.root / "assignments" / master.assignment / f"{master.name}.ipynb"
 
     @cached_property
+    def suite(self) -> Suite:
+        return Suite(self.course, self.master.assignment)
+
+    @cached_property
     def slips(self) -> dict[Role, list[Attempt]]:
-        suite = Suite(self.course, self.master.assignment)
+        suite = self.suite
         return {
             check: [
                 Attempt(source, stand_ins.judge_slip(suite, check, slip).score or 0)
@@ -66,12 +73,30 @@ class Simulation:
             for check in self.checks
         }
 
-    def attempts(self, rng: random.Random, slipping: float, skipping: float) -> dict[str, Attempt]:
+    def choices(self, check: Role, student: str) -> tuple[Attempt, list[Attempt]]:
+        """The right answer and the slips. On a paper of their own, a student types numbers."""
+        assert check.answer
+        model_answer = self.suite.hook("model_answer")
+        if not model_answer:
+            return Attempt(solution_of(check.answer), check.points), self.slips[check]
+        if not student:
+            return Attempt(solution_of(check.answer), check.points), []
+        slips = []
+        for slip in self.suite.slips(check.name):
+            judgement = stand_ins.judgement_of(self.suite, check, slip, student_id=student)
+            score = judgement.exercise().score or 0
+            slips.append(Attempt(f"{check.name} = {show(judgement.answer.value)}", score))
+        right = f"{check.name} = {show(model_answer(check.name, student))}"
+        return Attempt(right, check.points), slips
+
+    def attempts(
+        self, rng: random.Random, slipping: float, skipping: float, student: str = ""
+    ) -> dict[str, Attempt]:
         """Each exercise is a slip or a blank with these chances, and otherwise right."""
         chosen = {}
         for check in self.checks:
             assert check.answer
-            luck, slips = rng.random(), self.slips[check]
+            luck, (right, slips) = rng.random(), self.choices(check, student)
             if luck < skipping:
                 chosen[check.name] = Attempt(check.answer.source, 0)
             elif luck < skipping + slipping and slips:
@@ -79,11 +104,15 @@ class Simulation:
                 weights = [2.0**-rank for rank in range(len(slips))]
                 chosen[check.name] = rng.choices(slips, weights)[0]
             else:
-                chosen[check.name] = Attempt(solution_of(check.answer), check.points)
+                chosen[check.name] = right
+        for role in self.master.marked:
+            if role.is_answer and role.cell_type == "markdown" and rng.random() >= skipping:
+                chosen[role.grade_id] = Attempt(WRITTEN_ANSWER, 0)
         return chosen
 
     def hand_in(self, root: Path, student: str, attempts: dict[str, Attempt]) -> None:
         notebook = read_notebook(self.released)
+        attempts = {ID_CELL: Attempt(f"{ID_CELL} = {student!r}", 0)} | attempts
         for cell in notebook.cells:
             if attempt := attempts.get(cell.nbgrader.get("grade_id", "")):
                 cell.source = f"# {student}'s answer\n{attempt.source}"

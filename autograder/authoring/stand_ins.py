@@ -53,11 +53,15 @@ def judge(suite: Suite, check: Role, make: Callable[..., Any], **others: Any) ->
 
 
 def judge_slip(suite: Suite, check: Role, slip: Slip, **others: Any) -> Exercise:
+    return judgement_of(suite, check, slip, **others).exercise()
+
+
+def judgement_of(suite: Suite, check: Role, slip: Slip, **others: Any) -> Judgement:
     source = StandIn(check, slip.function, others)
     judgement = Judgement(suite, check, trial_of(check, source, None))
     if not is_function(check):
         source.make = lambda: slip.value(judgement.fixtures)
-    return judgement.exercise()
+    return judgement
 
 
 def constant(value: Any) -> Callable[..., Any]:

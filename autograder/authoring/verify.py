@@ -3,17 +3,20 @@
 import copy
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from autograder.authoring import stand_ins
+from autograder.authoring import stand_ins, variants
 from autograder.authoring.leaks import leaks
 from autograder.course import Course
 from autograder.marking.marker import Marker
+from autograder.marking.passes import Pass
 from autograder.marking.sitting import Sitting
 from autograder.marking.suite import Suite, key_of
 from autograder.notebook.files import Cell, Notebook
 from autograder.notebook.master import Master, Role, load_masters
 from autograder.notebook.recognise import Candidate
 from autograder.notebook.repair import Placed, repair
+from autograder.sandbox.messages import Failure
 from autograder.sandbox.session import for_own_code
 
 FEWEST_SLIPS = 2
@@ -28,6 +31,8 @@ def verify_course(course: Course, assignments: list[str]) -> int:
             problems = list(problems_in(marker, master, suite))
             slips = sum(len(suite.slips(check.name)) for check in master.marked) if suite else 0
             counts = f"{len(master.marked)} exercises, {slips} slips"
+            if papers := sum(len(variants.ids_for(suite, check)) for check in master.marked):
+                counts += f", every variant in {papers:,} trials"
             print(f"{'✗' if problems else '✓'} {master.assignment}/{master.name}.ipynb: {counts}")
             print("".join(f"    {problem}\n" for problem in problems), end="", flush=True)
             failed |= bool(problems)
@@ -51,30 +56,50 @@ def problems_in(marker: Marker, master: Master, suite: Suite | None) -> Iterator
     for check in baseline.plan.hidden:
         if not check.is_guarded:
             yield f"{check.name}: its check cell lacks the hidden block that stops stock grading."
-        yield from slip_problems(suite, check)
-        yield from junk_problems(suite, check)
+        if not variants.ids_for(suite, check):
+            yield from slip_problems(suite, check)
+            yield from junk_problems(suite, check)
+        elif baseline.exercises[check].status == "passed":
+            yield from variant_problems(baseline, suite, check)
     yield from memoriser_problems(marker, master, suite)
 
 
-def slip_problems(suite: Suite, check: Role) -> Iterator[str]:
+def variant_problems(baseline: Pass, suite: Suite, check: Role) -> Iterator[str]:
+    """The master's solution and every slip on each variant, as far as the first that is faulty."""
+    ids = variants.ids_for(suite, check)
+    yield from junk_problems(suite, check, student_id=ids[0])
+    for student_id, value in zip(ids, variants.master_values(baseline, check, ids), strict=True):
+        problems = list(slip_problems(suite, check, student_id=student_id))
+        exercise = stand_ins.judge(suite, check, stand_ins.constant(value), student_id=student_id)
+        if exercise.status != "passed":
+            reason = value if isinstance(value, Failure) else exercise.message
+            problems.append(f"{check.name}: the master does not pass. {reason}")
+        if problems:
+            yield from (f"On the paper of {student_id}, {problem}" for problem in problems)
+            return
+
+
+def slip_problems(suite: Suite, check: Role, **others: Any) -> Iterator[str]:
     slips = suite.slips(check.name)
     if len(slips) < FEWEST_SLIPS:
         yield f"{check.name}: it has fewer than {FEWEST_SLIPS} slips."
     for slip in slips:
-        exercise = stand_ins.judge_slip(suite, check, slip)
+        exercise = stand_ins.judge_slip(suite, check, slip, **others)
         if not slip.hint:
             yield f"{check.name}: the slip {slip.name} has no docstring to be its hint."
         if exercise.status not in ("failed", "partial"):
             yield f"{check.name}: the slip {slip.name} is `{exercise.status}`. {exercise.message}"
         elif exercise.slip != slip.name:
-            yield f"{check.name}: the slip {slip.name} is recognised as {exercise.slip or 'nothing'}."
+            taken_for = exercise.slip or "nothing"
+            yield f"{check.name}: the slip {slip.name} is recognised as {taken_for}."
 
 
-def junk_problems(suite: Suite, check: Role) -> Iterator[str]:
+def junk_problems(suite: Suite, check: Role, **others: Any) -> Iterator[str]:
     for junk in stand_ins.JUNK:
-        exercise = stand_ins.judge(suite, check, stand_ins.constant(junk))
+        exercise = stand_ins.judge(suite, check, stand_ins.constant(junk), **others)
         if exercise.status != "failed":
-            yield f"{check.name}: the answer {junk!r:.50} is `{exercise.status}`. {exercise.message}"
+            verdict = f"`{exercise.status}`. {exercise.message}"
+            yield f"{check.name}: the answer {junk!r:.50} is {verdict}"
             return
 
 

@@ -1,0 +1,40 @@
+"""Exercises whose numbers follow from the id that is typed into the notebook."""
+
+import textwrap
+from functools import cache
+from typing import Any
+
+from autograder.marking.answer import received
+from autograder.marking.passes import Pass
+from autograder.marking.sitting import Sitting
+from autograder.marking.suite import Suite
+from autograder.notebook.files import Cell
+from autograder.notebook.master import Role
+from autograder.notebook.repair import Placed
+from autograder.sandbox.messages import Failure
+
+ID_CELL = "student_id"
+
+
+@cache
+def ids_for(suite: Suite | None, check: Role) -> list[str]:
+    """Ids that between them meet every variant of an exercise; none if it is the same for all."""
+    variant_ids = suite and suite.hook("variant_ids")
+    return list(variant_ids(check.name)) if variant_ids else []
+
+
+def master_values(baseline: Pass, check: Role, ids: list[str]) -> list[Any]:
+    """What the master's own solution gives under each id, or the Failure that stopped it."""
+    assert check.answer
+    body = textwrap.indent(f"{check.answer.solution}\n_values.append({check.name})", "    ")
+    loop = Placed(Cell("code", f"_values = []\nfor {ID_CELL} in {ids!r}:\n{body}"))
+    steps = baseline.plan.steps()
+    with Sitting(baseline.conditions) as sitting:
+        for placed in steps[: steps.index(baseline.plan.answer_cell(check))]:
+            if placed.role not in baseline.plan.hidden:
+                sitting.run(placed)
+        failure = sitting.run(loop).failure
+        values = received(sitting.look("_values"))
+    if isinstance(values, Failure):
+        return [values] * len(ids)
+    return [*values, *[failure] * (len(ids) - len(values))]
