@@ -12,13 +12,16 @@ from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import NbGraderPreprocessor
 
+from autograder.authoring.drawn import draw_files
 from autograder.course import CannotRun, Course
 from autograder.gradebook.autograde import one_writer
 from autograder.gradebook.cells import record_notebook
-from autograder.gradebook.release import RecordCells, digest_of
+from autograder.gradebook.dates import apply_dates
+from autograder.gradebook.release import RecordCells
 from autograder.gradebook.seam import nbgrader_in
-from autograder.notebook.files import Unreadable, read_notebook
+from autograder.gradebook.term import open_gradebook
 from autograder.notebook.recognise import files_under
+from autograder.notebook.stamp import is_typed_in
 
 Recordable = dict[str, dict[str, Any]]  # by assignment, then by notebook
 
@@ -28,6 +31,7 @@ def build_course(course: Course, assignments: list[str], check: bool = False) ->
     names = assignments or course.assignment_names()
     with nbgrader_in(course) as app, tempfile.TemporaryDirectory() as scratch:
         stage, release = Path(scratch), course.root / app.coursedir.release_directory
+        is_stale = draw_files(course, names, app.coursedir, check)
         recordable = {name: generate(app, name, stage) for name in names}
         made = {path: release / path.relative_to(stage) for path in files_under(stage)}
         changed = {
@@ -43,9 +47,9 @@ def build_course(course: Course, assignments: list[str], check: bool = False) ->
         if check:
             for old in changed.values():
                 print(f"{old} is not what source/ gives. Run foldlab build.")
-            return int(bool(changed or strays))
+            return int(bool(changed or strays or is_stale))
         with one_writer(course.root):
-            record(app.coursedir, recordable)
+            record(app, course, recordable)
             for new, old in changed.items():
                 put_in_place(new, old)
     print(f"Built {', '.join(names)}.")
@@ -77,8 +81,8 @@ def generate(app: Any, name: str, stage: Path) -> dict[str, Any]:
     return notebooks
 
 
-def record(directory: Any, recordable: Recordable) -> None:
-    with api.Gradebook(directory.db_url, directory.course_id or "default_course") as gradebook:
+def record(app: Any, course: Course, recordable: Recordable) -> None:
+    with open_gradebook(app.coursedir) as gradebook:
         known = {assignment.name: assignment for assignment in gradebook.assignments}
         gone = []
         for name, notebooks in recordable.items():
@@ -92,6 +96,7 @@ def record(directory: Any, recordable: Recordable) -> None:
                 gone.append((old.name, name))
             for notebook, nb in notebooks.items():
                 record_notebook(gradebook, assignment, notebook, nb)
+            apply_dates(course, gradebook.db, assignment, app.log)
         gradebook.db.commit()
         for notebook, name in gone:
             gradebook.remove_notebook(notebook, name)
@@ -103,12 +108,3 @@ def put_in_place(new: Path, old: Path) -> None:
         return
     old.parent.mkdir(parents=True, exist_ok=True)
     os.replace(shutil.copy(new, old.with_name(f".{old.name}.new")), old)
-
-
-def is_typed_in(path: Path) -> bool:
-    try:
-        notebook = read_notebook(path)
-        released = notebook.metadata["foldlab"]["released"]
-    except (Unreadable, KeyError, TypeError):
-        return True
-    return bool(released != digest_of(cell.source for cell in notebook.cells))

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 from autograder.authoring.build import build_course
+from autograder.authoring.workflows import add_workflows
 from autograder.course import CONFIG_NAME, CannotRun, bundled_course, load_course
 
 FOLDERS = ("source", "reference", "tests/hidden")
@@ -24,4 +25,5 @@ def init_course(folder: Path) -> None:
     settings = re.sub(r"(?m)^seed: .*", f"seed: {secrets.randbits(63)}", settings)
     (folder / CONFIG_NAME).write_text(settings, encoding="utf-8")
     (folder / ".gitignore").write_text("\n".join(IGNORED_BY_GIT.split()) + "\n")
+    add_workflows(template, folder)
     build_course(load_course(folder), [])

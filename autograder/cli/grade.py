@@ -1,6 +1,9 @@
 """`foldlab grade`: mark files in parallel, and print them in the order given."""
 
-from collections.abc import Iterator
+import contextlib
+import os
+import sys
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from autograder.course import CannotRun, Course
@@ -9,32 +12,44 @@ from autograder.marking.pool import CRASHED, run_jobs
 from autograder.marking.result import Result
 from autograder.notebook.master import load_masters
 from autograder.notebook.recognise import files_under, is_notebook
+from autograder.notebook.stamp import is_typed_in
+from autograder.push.repository import unchanged_since
+from autograder.reports import github
 from autograder.reports.as_json import json_line
+from autograder.reports.junit import junit_xml
 from autograder.reports.terminal import new_console, print_result
 
 
-def grade_paths(
-    course: Course, paths: list[Path], as_json: bool, student: str | None, fail_under: float | None
-) -> int:
-    console, status = new_console(), 0
-    for result in mark_in_order(course, [FileJob(path, student) for path in notebooks_in(paths)]):
-        if as_json:
-            print(json_line(result), flush=True)
-        else:
-            print_result(result, console)
-        status = max(status, exit_status(result, fail_under))
-    return status
+def notebooks_under(path: Path) -> list[Path]:
+    return list(filter(is_notebook, files_under(path))) if path.is_dir() else [path]
 
 
 def notebooks_in(paths: list[Path]) -> Iterator[Path]:
     for path in paths:
-        found = list(filter(is_notebook, files_under(path))) if path.is_dir() else [path]
-        if not found:
+        if not (found := notebooks_under(path)):
             raise CannotRun(f"There is no notebook in {path}.")
         yield from found
 
 
-def mark_in_order(course: Course, jobs: list[FileJob]) -> Iterator[Result]:
+def changed_in(paths: list[Path], commit: str) -> list[Path]:
+    """A folder may be missing: git keeps no empty submitted/."""
+    unchanged = unchanged_since(commit)
+    found = [notebook for path in paths if path.exists() for notebook in notebooks_under(path)]
+    changed = [path for path in found if path.absolute() not in unchanged and is_typed_in(path)]
+    if not changed:
+        print("No notebook with answers in it has changed.", file=sys.stderr)
+    return changed
+
+
+def filed_under(course: Course, path: Path) -> str | None:
+    """The student, if the path is submitted/STUDENT/ASSIGNMENT/..."""
+    submitted, path = course.root / "submitted", path.resolve()
+    parts = path.relative_to(submitted).parts if path.is_relative_to(submitted) else ()
+    return parts[0] if len(parts) > 2 else None
+
+
+def mark_in_order(course: Course, paths: Iterable[Path], student: str | None) -> Iterator[Result]:
+    jobs = [FileJob(path, student or filed_under(course, path)) for path in paths]
     early: dict[int, Result] = {}
     turn = 0
     for index, result in run_jobs(course, load_masters(course), jobs):
@@ -45,9 +60,34 @@ def mark_in_order(course: Course, jobs: list[FileJob]) -> Iterator[Result]:
             turn += 1
 
 
+def report(coming: Iterator[Result], as_json: bool, junit: Path | None) -> list[Result]:
+    on_github = os.environ.get("GITHUB_ACTIONS") == "true"
+    if junit:  # a path that cannot be written should fail before the marking
+        junit.parent.mkdir(parents=True, exist_ok=True)
+        junit.write_bytes(b"")
+    console, results = new_console(), []
+    with github.commands_stopped() if on_github and not as_json else contextlib.nullcontext():
+        for result in coming:
+            results.append(result)
+            if as_json:
+                # GitHub finds a `##[command]` anywhere in a line. This is the same JSON without.
+                print(json_line(result).replace("##[", "##\\u005b"), flush=True)
+            else:
+                print_result(result, console)
+    if junit:
+        junit.write_bytes(junit_xml(results))
+    if on_github:
+        for line in github.annotations(results):
+            print(line, file=sys.stderr if as_json else sys.stdout)
+        if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+            github.write_summary(results, Path(summary))
+    return results
+
+
 def exit_status(result: Result, fail_under: float | None) -> int:
     if result.status == "unreadable":
         return 2
     if fail_under is None:
         return 0
-    return int(result.status == "held" or 100 * (result.score or 0) < fail_under * result.max_score)
+    shortfall = fail_under / 100 * result.max_score - (result.score or 0)
+    return int(result.status == "held" or round(shortfall, 6) > 0)

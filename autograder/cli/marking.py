@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from autograder.cli.app import CourseFolder, app
-from autograder.course import find_course
+from autograder.course import CannotRun, find_course
 
 
 @app.command
@@ -12,8 +12,10 @@ def grade(
     /,
     *,
     json: bool = False,
+    junit: Path | None = None,
     student: str | None = None,
     fail_under: float | None = None,
+    since: str | None = None,
     trust: bool = False,
     course: CourseFolder = None,
 ) -> int:
@@ -22,13 +24,18 @@ def grade(
     Args:
         paths: Notebooks, or folders of them.
         json: Print one line of JSON for each notebook.
-        student: The id that the work is filed under.
+        junit: Also write the results to this file, as JUnit XML.
+        student: The id that the work is filed under. By default, its folder in submitted/.
         fail_under: Exit with 1 if a notebook scores below this percentage.
+        since: Only notebooks that have been typed in, and have changed since this git commit.
         trust: Run the notebooks' code without the sandbox.
     """
-    from autograder.cli.grade import grade_paths
+    from autograder.cli import grade
 
+    if fail_under is not None and not 0 <= fail_under <= 100:
+        raise CannotRun(f"--fail-under is a percentage from 0 to 100, not {fail_under:g}.")
     found = find_course(course)
-    return grade_paths(
-        found.with_settings(trust=True) if trust else found, paths, json, student, fail_under
-    )
+    found = found.with_settings(trust=True) if trust else found
+    notebooks = grade.notebooks_in(paths) if since is None else grade.changed_in(paths, since)
+    results = grade.report(grade.mark_in_order(found, notebooks, student), json, junit)
+    return max((grade.exit_status(result, fail_under) for result in results), default=0)

@@ -1,7 +1,5 @@
 """Our steps in nbgrader's making of a release."""
 
-import hashlib
-from collections.abc import Iterable
 from typing import Any
 
 from nbgrader.api import Gradebook
@@ -10,15 +8,12 @@ from nbgrader.preprocessors import ClearSolutions, NbGraderPreprocessor, SaveCel
 from autograder.gradebook.cells import record_notebook
 from autograder.notebook.files import Cell
 from autograder.notebook.master import GUARD, SOLUTION, stub_of
+from autograder.notebook.stamp import digest_of
 
 
 def releasing_steps(steps: list[Any]) -> list[Any]:
     ours = {ClearSolutions: ClearAnswers, SaveCells: RecordCells}
     return [*(ours.get(step, step) for step in steps if step is not Stamp), Stamp]
-
-
-def digest_of(sources: Iterable[str]) -> str:
-    return hashlib.sha256("\0".join(filter(None, sources)).encode()).hexdigest()[:16]
 
 
 class ClearAnswers(ClearSolutions):  # type: ignore[misc]

@@ -1,0 +1,98 @@
+"""Pushes wait as files. Whichever hook holds the lock marks them all, and leaves each its reply.
+
+A rush before a deadline so costs one start-up, and a push whose hook died is marked by the next.
+"""
+
+import contextlib
+import fcntl
+import os
+import secrets
+import sys
+import traceback
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+TROUBLE = (
+    "Your push and its time are saved, but it could not be marked just now.\n"
+    "Please tell the staff. The cause is in the course's .pushes/log.\n"
+)
+
+
+class Push(msgspec.Struct, frozen=True, order=True):
+    received: float
+    student: str
+    repository: str
+    commit: str
+
+
+def state_folder(root: Path, *names: str) -> Path:
+    """A folder under .pushes/, which git is told to ignore."""
+    folder = root.joinpath(".pushes", *names)
+    folder.mkdir(parents=True, exist_ok=True)
+    if not (ignore := root / ".pushes" / ".gitignore").exists():
+        ignore.write_text("*\n")
+    return folder
+
+
+def wait_for_reply(root: Path, push: Push) -> str:
+    ticket = state_folder(root, "queue") / f"{secrets.token_hex(8)}.push"
+    ticket.with_suffix(".new").write_bytes(msgspec.json.encode(push))
+    ticket.with_suffix(".new").rename(ticket)
+    with turn(root):
+        if ticket.exists():
+            with output_to(state_folder(root) / "log"):
+                answer_waiting(root)
+    if ticket.exists():
+        return TROUBLE
+    reply = ticket.with_suffix(".reply").read_text(encoding="utf-8")
+    ticket.with_suffix(".reply").unlink()
+    return reply
+
+
+def retry_waiting(root: Path) -> int:
+    with turn(root):
+        answer_waiting(root)
+        left = len(tickets(root))
+    print(f"Pushes still waiting to be marked: {left}.")
+    return 2 if left else 0
+
+
+def tickets(root: Path) -> list[Path]:
+    return list(state_folder(root, "queue").glob("*.push"))
+
+
+@contextlib.contextmanager
+def turn(root: Path) -> Iterator[None]:
+    with (state_folder(root) / "lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def answer_waiting(root: Path) -> None:
+    """A push stays in the queue until it has been filed, marked and recorded."""
+    from autograder.push.replies import replies_to
+
+    waiting = {msgspec.json.decode(path.read_bytes(), type=Push): path for path in tickets(root)}
+    for push, reply in replies_to(root, sorted(waiting)):
+        waiting[push].with_suffix(".reply").write_text(reply, encoding="utf-8")
+        waiting[push].unlink()
+
+
+@contextlib.contextmanager
+def output_to(log: Path) -> Iterator[None]:
+    """git shows the pusher all that a hook and its children print, and this is about others too."""
+    saved = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
+    with log.open("a") as file:
+        for descriptor in saved:
+            os.dup2(file.fileno(), descriptor)
+    try:
+        yield
+    except (Exception, SystemExit):
+        traceback.print_exc()
+    finally:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        for descriptor, original in saved.items():
+            os.dup2(original, descriptor)

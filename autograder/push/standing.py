@@ -1,0 +1,70 @@
+"""Pushed work through nbgrader's autograde, and its marks read back from the gradebook."""
+
+import logging
+import traceback
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from nbgrader.api import Gradebook
+
+from autograder.course import Course
+from autograder.gradebook.autograde import Autograde
+from autograder.gradebook.filing import places
+from autograder.gradebook.ledger import Ledger
+from autograder.reports.terminal import new_console, print_result
+
+
+class AutogradePushed(Autograde):
+    folders: dict[str, dict[str, Path]]
+
+    def init_notebooks(self) -> None:
+        """The folders are given."""
+
+    def convert_notebooks(self) -> None:
+        self.mark_all(self.course())
+
+
+def mark(app: Any, wanted: set[tuple[str, str]]) -> set[tuple[str, str]]:
+    """Takes pairs of assignment and student, and returns those that are now in the gradebook."""
+    app.log.setLevel(logging.INFO)
+    marked = set()
+    for name in sorted({name for name, _ in wanted}):
+        converter = AutogradePushed(coursedir=app.coursedir, parent=app)
+        folders = {s: places(app.coursedir, s, name)[1] for n, s in sorted(wanted) if n == name}
+        converter.folders = {name: folders}
+        try:
+            converter.start()
+        except Exception:
+            traceback.print_exc()
+        else:
+            marked |= {(name, student) for student in converter.folders[name]}
+    return marked
+
+
+def standing(course: Course, app: Any, student: str, assignments: list[str]) -> list[str]:
+    with Gradebook(app.coursedir.db_url, app.coursedir.course_id) as gradebook:
+        return [describe(course, gradebook, student, name) for name in assignments]
+
+
+def describe(course: Course, gradebook: Gradebook, student: str, name: str) -> str:
+    submission = gradebook.find_submission(name, student)
+    rules, due = course.settings.assignments.get(name), submission.duedate  # with any extension
+    is_due = due is not None and due.replace(tzinfo=UTC) < datetime.now(UTC)
+    is_withheld = bool(rules and rules.withhold) and not is_due
+    ledger, console = Ledger(gradebook, submission.assignment), new_console()
+    with console.capture() as text:
+        when = f" {submission.timestamp:%Y-%m-%d %H:%M:%S} UTC" if submission.timestamp else ""
+        late = timedelta(seconds=int(submission.total_seconds_late))
+        console.print(f"{name}: received{when}" + (f", late by {late}." if late else "."))
+        for marking in ledger.markings([copy.id for copy in submission.notebooks]):
+            result = marking.result
+            result.notebook = f"{marking.notebook}.ipynb"  # not its path on the server
+            if not is_withheld or result.status == "unreadable":
+                print_result(result, console)
+        if is_withheld:
+            until = f"until it is due, at {due:%Y-%m-%d %H:%M} UTC" if due else "by the staff"
+            console.print(f"Its marks are withheld {until}.")
+        elif penalty := submission.late_submission_penalty:
+            console.print(f"Late penalty: {penalty:g}, to be taken off the marks above.")
+    return text.get()

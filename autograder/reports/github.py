@@ -1,0 +1,76 @@
+"""Results under GitHub Actions, which reads commands out of whatever a step prints."""
+
+import contextlib
+import html
+import re
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+
+from autograder.marking.result import Result
+from autograder.reports.terminal import SIGNS, inert, marks
+
+MAX_SUMMARY_BYTES = 1_000_000  # past 1 MiB, GitHub shows none of it
+MAX_ANNOTATIONS = 10  # of a kind, in one step
+CUT_SHORT = "<p>The rest does not fit here. It is in the step's log.</p>\n"
+
+
+@contextlib.contextmanager
+def commands_stopped() -> Iterator[None]:
+    token = secrets.token_hex(16)
+    print(f"::stop-commands::{token}", flush=True)
+    try:
+        yield
+    finally:
+        print(f"::{token}::", flush=True)
+
+
+def annotations(results: list[Result]) -> list[str]:
+    errors = [
+        command("error", result, result.status, "\n".join(result.notes))
+        for result in results
+        if result.status != "graded"
+    ]
+    warnings = [
+        command("warning", result, f"{e.name} {marks(e.score, e.max_score)}", e.message)
+        for result in results
+        for e in result.exercises
+        if e.status in ("partial", "failed")
+    ]
+    return errors[:MAX_ANNOTATIONS] + warnings[:MAX_ANNOTATIONS]
+
+
+def command(kind: str, result: Result, title: str, message: str) -> str:
+    file, title = (escaped(text, "%\n:,") for text in (result.notebook, title))
+    return f"::{kind} file={file},title={title}::" + escaped(message, "%\n")
+
+
+def escaped(text: str, special: str) -> str:
+    return re.sub(f"[{special}]", lambda found: f"%{ord(found[0]):02X}", inert(text))
+
+
+def write_summary(results: list[Result], path: Path) -> None:
+    with path.open("ab") as file:
+        for part in map(section, results):
+            if file.tell() + len(content := part.encode()) > MAX_SUMMARY_BYTES:
+                file.write(CUT_SHORT.encode())
+                break
+            file.write(content)
+
+
+def section(result: Result) -> str:
+    """HTML on one line, because Markdown is read again after an empty one."""
+    rows = "".join(
+        f"<tr><td>{SIGNS[e.status][0]} {literal(e.name)}</td>"
+        f"<td>{marks(e.score, e.max_score)}</td><td>{literal(e.message)}</td></tr>"
+        for e in result.exercises
+    )
+    table = f"<table><tr><th>Exercise</th><th>Mark</th><th>Hint</th></tr>{rows}</table>"
+    total = marks(result.score, result.max_score) if result.status == "graded" else result.status
+    notes = "".join(f"<p>{literal(note)}</p>" for note in result.notes)
+    return f"<h3>{literal(result.notebook)} {total}</h3>{table if rows else ''}{notes}\n\n"
+
+
+def literal(text: str) -> str:
+    """As code, so that a web address or an @name does not become a link."""
+    return "<br>".join(f"<code>{html.escape(line)}</code>" for line in inert(text).splitlines())
