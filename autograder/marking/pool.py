@@ -14,9 +14,11 @@ from autograder.course import CannotRun, Course
 from autograder.marking.marker import Marker
 from autograder.notebook.master import Master
 from autograder.sandbox.client import ONE_THREAD
+from autograder.sandbox.paths import readable_paths
 
 T = TypeVar("T", covariant=True)
 CRASHED = "The grader's own process died while marking this."
+SPARES: list[tuple[Course, Connection]] = []
 
 
 class Job(Protocol[T]):
@@ -38,6 +40,8 @@ def run_jobs(
     def assign(connection: Connection | None) -> None:
         if not waiting:
             return connection.close() if connection else None
+        if connection is None and (connection := take_spare(course, private)):
+            connection.send(masters)
         if connection is None:
             connection = start_worker(workers)
             connection.send((course, masters, private))
@@ -65,6 +69,31 @@ def run_jobs(
             worker.wait()
 
 
+@contextlib.contextmanager
+def head_start(course: Course, master: Master) -> Iterator[None]:
+    """A worker gets ready to mark this master while the caller loads nbgrader."""
+    workers: list[subprocess.Popen[bytes]] = []
+    with start_worker(workers) as connection:
+        connection.send((course, [], ()))
+        connection.send(master)
+        SPARES.append((course, connection))
+        try:
+            yield
+        finally:
+            SPARES.clear()
+            workers[0].kill()
+            workers[0].wait()
+
+
+def take_spare(course: Course, private: tuple[Path, ...]) -> Connection | None:
+    """Only if it is confined just as a new one would be. One that has spoken up has failed."""
+    if SPARES and readable_paths(course) == readable_paths(course, private):
+        started_for, connection = SPARES.pop()
+        if started_for == course and not connection.poll():
+            return connection
+    return None
+
+
 def start_worker(workers: list[subprocess.Popen[bytes]]) -> Connection:
     ours, theirs = socket.socketpair()
     # -P: the working directory may be a student's, and must not be imported from.
@@ -88,7 +117,13 @@ def work(connection: Connection) -> None:
     try:
         marker = Marker(course, private)
         while True:
-            connection.send(connection.recv().run(marker, masters))
+            match connection.recv():
+                case Master() as master:
+                    marker.prepare(master)
+                case list() as masters:
+                    pass
+                case job:
+                    connection.send(job.run(marker, masters))
     except CannotRun as error:
         connection.send(error)
         connection.recv()

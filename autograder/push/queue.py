@@ -44,23 +44,24 @@ def wait_for_reply(root: Path, push: Push) -> str:
         if ticket.exists():
             with output_to(state_folder(root) / "log"):
                 answer_waiting(root)
-    if ticket.exists():
+    if not (reply := ticket.with_suffix(".reply")).exists():
         return TROUBLE
-    reply = ticket.with_suffix(".reply").read_text(encoding="utf-8")
-    ticket.with_suffix(".reply").unlink()
-    return reply
+    text = reply.read_text(encoding="utf-8")
+    reply.unlink()
+    return text
 
 
 def retry_waiting(root: Path) -> int:
     with turn(root):
-        answer_waiting(root)
-        left = len(tickets(root))
+        answer_waiting(root, everyone=True)
+        left = len(tickets(root, "stuck"))
     print(f"Pushes still waiting to be marked: {left}.")
     return 2 if left else 0
 
 
-def tickets(root: Path) -> list[Path]:
-    return list(state_folder(root, "queue").glob("*.push"))
+def tickets(root: Path, suffix: str) -> dict[Push, Path]:
+    paths = state_folder(root, "queue").glob(f"*.{suffix}")
+    return {msgspec.json.decode(path.read_bytes(), type=Push): path for path in paths}
 
 
 @contextlib.contextmanager
@@ -70,14 +71,18 @@ def turn(root: Path) -> Iterator[None]:
         yield
 
 
-def answer_waiting(root: Path) -> None:
-    """A push stays in the queue until it has been filed, marked and recorded."""
+def answer_waiting(root: Path, everyone: bool = False) -> None:
+    """A push that fails alone is stuck until its student's next, so that it slows nobody else."""
     from autograder.push.replies import replies_to
 
-    waiting = {msgspec.json.decode(path.read_bytes(), type=Push): path for path in tickets(root)}
+    waiting, stuck = tickets(root, "push"), tickets(root, "stuck")
+    students = {push.student for push in waiting}
+    waiting |= {push: path for push, path in stuck.items() if everyone or push.student in students}
     for push, reply in replies_to(root, sorted(waiting)):
         waiting[push].with_suffix(".reply").write_text(reply, encoding="utf-8")
-        waiting[push].unlink()
+        waiting.pop(push).unlink()
+    for path in waiting.values():
+        path.rename(path.with_suffix(".stuck"))
 
 
 @contextlib.contextmanager

@@ -49,9 +49,9 @@ def standing(course: Course, app: Any, student: str, assignments: list[str]) -> 
 
 def describe(course: Course, gradebook: Gradebook, student: str, name: str) -> str:
     submission = gradebook.find_submission(name, student)
-    rules, due = course.settings.assignments.get(name), submission.duedate  # with any extension
+    due = submission.duedate  # with any extension
     is_due = due is not None and due.replace(tzinfo=UTC) < datetime.now(UTC)
-    is_withheld = bool(rules and rules.withhold) and not is_due
+    is_withheld = course.settings.assignment(name).withhold and not is_due
     ledger, console = Ledger(gradebook, submission.assignment), new_console()
     with console.capture() as text:
         when = f" {submission.timestamp:%Y-%m-%d %H:%M:%S} UTC" if submission.timestamp else ""
