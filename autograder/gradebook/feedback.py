@@ -1,0 +1,142 @@
+"""nbgrader's making and releasing of feedback, with our page. Their names keep their options."""
+
+import filecmp
+import glob
+import re
+import shutil
+from functools import cached_property
+from pathlib import Path
+
+from nbgrader import converters, utils
+from nbgrader.exchange import default
+from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme
+
+from autograder.gradebook.term import course_at, open_gradebook
+from autograder.gradebook.totals import current_copies
+from autograder.notebook.files import read_notebook
+from autograder.notebook.master import load_masters
+from autograder.notebook.recognise import find_notebooks
+from autograder.reports.copies import Copy
+from autograder.reports.feedback import feedback_page
+from autograder.reports.markup import images_in
+from autograder.reports.terminal import inert
+
+SECRET = "submission_secret.txt"
+
+
+class GenerateFeedback(converters.GenerateFeedback):  # type: ignore[misc]
+    force: bool
+
+    def start(self) -> None:
+        if {"preprocessors", "exporter_class"} & self.config.GenerateFeedback.keys():
+            self.log.warning("foldlab's feedback uses no preprocessors and no exporter_class.")
+        self.loaded: dict[str, tuple[dict[tuple[str, str], Copy], dict[str, Path]]] = {}
+        super().start()
+
+    @cached_property
+    def staff_only(self) -> re.Pattern[str]:
+        """Between the delimiters that this course uses, or from one that is never closed."""
+        tests, scheme = ClearHiddenTests(parent=self), ClearMarkScheme(parent=self)
+        pairs = [
+            map(re.escape, (tests.begin_test_delimeter, tests.end_test_delimeter)),
+            map(re.escape, (scheme.begin_mark_scheme_delimeter, scheme.end_mark_scheme_delimeter)),
+        ]
+        regions = (rf"^.*{begin}(?s:.*?)(?:{end}.*\n?|\Z)" for begin, end in pairs)
+        return re.compile("|".join(regions), re.MULTILINE)
+
+    def folder(self, step: str, assignment: str, student: str = ".") -> Path:
+        name = getattr(self.coursedir, f"{step}_directory")
+        return Path(self.coursedir.format_path(name, student, assignment))
+
+    def page(self, assignment: str, student: str, notebook: Path) -> bytes:
+        if assignment not in self.loaded:
+            with open_gradebook(self.coursedir) as gradebook:
+                found = current_copies(self, gradebook, gradebook.find_assignment(assignment))
+            by_name = {(copy.student, copy.notebook): copy for copy in found}
+            self.loaded[assignment] = by_name, images_in(self.folder("release", assignment))
+        copies, images = self.loaded[assignment]
+        copy, cells = copies[student, notebook.stem], read_notebook(notebook).cells
+        page = feedback_page(assignment, copy, cells, self.staff_only, images)
+        return page.encode(errors="replace")
+
+    def init_destination(self, assignment_id: str, student_id: str) -> bool:
+        """nbgrader skips a folder that exists. One whose marks have moved must not be skipped."""
+        is_forced = self.force
+        self.force = is_forced or self.is_stale(assignment_id, student_id)
+        try:
+            return bool(super().init_destination(assignment_id, student_id))
+        finally:
+            self.force = is_forced
+
+    def is_stale(self, assignment: str, student: str) -> bool:
+        folder = self.folder("feedback", assignment, student)
+        return folder.exists() and any(
+            notebook.stat().st_mtime > folder.stat().st_mtime
+            or (
+                (old := folder / f"{notebook.stem}.html").exists()
+                and old.read_bytes() != self.page(assignment, student, notebook)
+            )
+            for notebook in map(Path, self.notebooks)
+        )
+
+    def init_assignment(self, assignment_id: str, student_id: str) -> None:
+        """Only files that the student already had: one written while marking could hold a test."""
+        marked, feedback, submitted = (
+            self.folder(step, assignment_id, student_id)
+            for step in ("autograded", "feedback", "submitted")
+        )
+        origins = submitted, self.folder("source", assignment_id)
+        feedback.mkdir(parents=True, exist_ok=True)
+        ignored = [*self.coursedir.ignore, "*.ipynb", "*.html"]
+        for path in map(Path, utils.find_all_files(str(marked), ignored)):
+            name = str(path.relative_to(marked))
+            is_theirs = any(filecmp.cmpfiles(marked, each, [name])[0] for each in origins)
+            if is_theirs or name in ("timestamp.txt", SECRET):
+                (feedback / name).parent.mkdir(parents=True, exist_ok=True)
+                (feedback / name).unlink(missing_ok=True)
+                shutil.copy(path, feedback / name)
+
+    def convert_single_notebook(self, notebook_filename: str) -> None:
+        names = self.init_single_notebook_resources(notebook_filename)["nbgrader"]
+        assignment, student = names["assignment"], names["student"]
+        path = self.folder("feedback", assignment, student) / f"{names['notebook']}.html"
+        path.unlink(missing_ok=True)
+        path.write_bytes(self.page(assignment, student, Path(notebook_filename)))
+        self.log.info("Wrote %s", inert(str(path)))
+
+
+class ExchangeReleaseFeedback(default.ExchangeReleaseFeedback):  # type: ignore[misc]
+    def copy_files(self) -> None:
+        directory, elsewhere = self.coursedir, []
+        pattern = directory.format_path(
+            directory.feedback_directory, "(?P<student>.*)", "(?P<assignment>.*)", escape=True
+        )
+        for folder in map(Path, sorted(glob.glob(self.src_path))):
+            names = re.fullmatch(pattern, str(folder))
+            if not names or names["student"] in directory.student_id_exclude.split(","):
+                continue
+            path = folder / SECRET
+            if not (secret := path.is_file() and path.read_text(errors="replace")):
+                elsewhere.append(names["student"])
+                continue
+            for page in folder.glob("*.html"):
+                for name in {page.stem, self.handed_in_as(page.stem, **names.groupdict())}:
+                    checksum = utils.notebook_hash(secret=secret, notebook_id=name)
+                    draft = Path(shutil.copy(page, Path(self.dest_path, f"{checksum}-tmp.html")))
+                    draft.replace(draft.with_stem(checksum))
+            self.log.info("Released feedback for %s", inert(names["student"]))
+        if elsewhere:
+            self.log.warning(
+                "Not handed in through the exchange, so give them their pages from %s/: %s",
+                directory.feedback_directory,
+                inert(", ".join(elsewhere)),
+            )
+
+    def handed_in_as(self, name: str, student: str, assignment: str) -> str:
+        """A student's fetch asks for feedback under their own name for the file."""
+        directory = self.coursedir
+        folder = Path(directory.format_path(directory.submitted_directory, student, assignment))
+        if (folder / f"{name}.ipynb").exists():
+            return name
+        found = find_notebooks(folder, load_masters(course_at(directory), [assignment]))
+        return next((each.path.stem for master, each in found.items() if master.name == name), name)

@@ -1,0 +1,142 @@
+"""Notebook content as HTML that can neither run script nor reach the network."""
+
+import base64
+import contextlib
+import functools
+import math
+import mimetypes
+import re
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import jinja2
+import math_core
+import mistune
+import nh3
+from markupsafe import Markup, escape
+from nbconvert.filters.ansi import strip_ansi
+from nbconvert.filters.markdown_mistune import MarkdownWithMath
+
+from autograder.notebook.recognise import files_under
+
+Images = tuple[tuple[str, str], ...]  # each image's name in the text, and its data: address
+IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif")
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".svg")
+LONGEST_PROSE = 20_000  # Markdown takes quadratic time on some text, so more is shown as typed
+# Thousands of nested braces, typed or made by a macro, overflow the converter's stack.
+LONGEST_FORMULA = 1_000
+MACRO = re.compile(r"\\\w*(def|command|environment|Declare)")
+TEX = math_core.LatexToMathML(allow_unreliable_rendering=True)
+MATHML = """math mfrac mi mmultiscripts mn mo mover mpadded mphantom mprescripts mroot mrow mspace
+    msqrt mstyle msub msubsup msup mtable mtd mtext mtr munder munderover"""
+MATHML_ATTRIBUTES = """accent accentunder display displaystyle form linethickness lspace mathvariant
+    maxsize minsize movablelimits rspace scriptlevel stretchy style symmetric width"""
+STYLES = {"color", "justify-items", "padding-left", "padding-right", "text-align", "width"}
+PICTURE = Markup('<img alt="A picture" src="%s">')
+
+
+class WithMathML(mistune.HTMLRenderer):
+    def inline_math(self, tex: str, is_block: bool = False) -> str:
+        if len(tex) <= LONGEST_FORMULA and not MACRO.search(tex):
+            with contextlib.suppress(math_core.LatexError):
+                return TEX.convert_with_local_state(tex, displaystyle=is_block)
+        return f"<code>{escape(tex)}</code>"
+
+    def block_math(self, tex: str) -> str:
+        return self.inline_math(tex, is_block=True)
+
+    def latex_environment(self, name: str, body: str) -> str:
+        return self.block_math(rf"\begin{{{name}}}{body}\end{{{name}}}")
+
+
+# What it lets through is cleaned afterwards.
+MARKDOWN = MarkdownWithMath(renderer=WithMathML(escape=False, allow_harmful_protocols=True))
+
+
+@functools.lru_cache(maxsize=1024)  # most of a notebook is the same for the whole class
+def prose(source: str, images: Images = ()) -> Markup:
+    if len(source) > LONGEST_PROSE:
+        return preformatted(source)
+    return cleaned(MARKDOWN.render(source), images)
+
+
+def cleaned(html: str, images: Images = ()) -> Markup:
+    def only_embedded(tag: str, attribute: str, value: str) -> str | None:
+        if attribute == "src":
+            value = dict(images).get(unquote(value).removeprefix("./"), value)
+            return value if value.startswith("data:image/") else None
+        return value if attribute != "href" or re.match("https?:|mailto:", value) else None
+
+    mathml = dict.fromkeys(MATHML.split(), set(MATHML_ATTRIBUTES.split()))
+    return Markup(
+        nh3.clean(
+            html,
+            tags=nh3.ALLOWED_TAGS | set(mathml),
+            attributes=nh3.ALLOWED_ATTRIBUTES | mathml,
+            filter_style_properties=STYLES,
+            attribute_filter=only_embedded,
+            url_schemes={"attachment", "data", "http", "https", "mailto"},
+        )
+    )
+
+
+def preformatted(text: str) -> Markup:
+    return Markup("<pre>{}</pre>").format(strip_ansi(text))
+
+
+def cell_prose(source: str, attachments: Any, files: dict[str, Path]) -> Markup:
+    """A Markdown cell, with the images that were pasted into it or lie beside it."""
+    pasted = [
+        (f"attachment:{name}", f"data:{kind};base64,{joined(data[kind])}")
+        for name, data in (attachments or {}).items()
+        for kind in IMAGE_TYPES
+        if kind in data
+    ]
+    named = [(name, embedded(name, files[name].read_bytes())) for name in files if name in source]
+    return prose(source, (*pasted, *named))
+
+
+def output_html(output: dict[str, Any]) -> Markup:
+    """The richest form of a cell's output that is safe to show."""
+    data = {kind: joined(content) for kind, content in output.get("data", {}).items()}
+    if kind := next((kind for kind in IMAGE_TYPES if kind in data), None):
+        return PICTURE % f"data:{kind};base64,{data[kind]}"
+    if "image/svg+xml" in data:
+        return PICTURE % embedded("picture.svg", data["image/svg+xml"].encode())
+    if "text/html" in data:
+        return cleaned(data["text/html"])
+    if text := data.get("text/markdown") or data.get("text/latex"):
+        return prose(text)
+    trace = "\n".join(map(str, output.get("traceback", ())))
+    return preformatted(trace or data.get("text/plain") or joined(output.get("text", "")))
+
+
+def joined(text: Any) -> str:
+    return "".join(map(str, text)) if isinstance(text, list) else str(text)
+
+
+def embedded(name: str, content: bytes) -> str:
+    return f"data:{mimetypes.guess_type(name)[0]};base64,{base64.b64encode(content).decode()}"
+
+
+def images_in(folder: Path) -> dict[str, Path]:
+    found = (p for p in files_under(folder) if p.suffix.lower() in IMAGE_SUFFIXES)
+    return {str(path.relative_to(folder)): path for path in found}
+
+
+def duration(time: timedelta) -> str:
+    minutes = math.ceil(time.total_seconds() / 60)
+    parts = {"d": minutes // 1440, "h": minutes // 60 % 24, "min": minutes % 60}
+    return " ".join(f"{count} {unit}" for unit, count in parts.items() if count)
+
+
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("autograder.reports"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.filters |= {"prose": prose, "duration": duration, "number": lambda x: f"{round(x, 2):g}"}
