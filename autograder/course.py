@@ -1,46 +1,19 @@
-"""course.yml: where it is, what it may say, and what to tell someone who mistyped it."""
+"""A course: where it is, and what is in it."""
 
-import difflib
-import re
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
-from msgspec import Meta, Struct, field
-from ruamel.yaml import YAML, YAMLError
+from msgspec import Struct
+
+from autograder.settings import CannotRun as CannotRun
+from autograder.settings import Limits as Limits
+from autograder.settings import Settings as Settings
+from autograder.settings import read_settings
+from autograder.settings import suggestion as suggestion
 
 CONFIG_NAME = "course.yml"
-MAX_CONFIG_BYTES = 1_000_000
-
-
-class CannotRun(Exception):
-    """A problem that the person running the command can fix. The message names the cause."""
-
-
-class Section(Struct, frozen=True, forbid_unknown_fields=True):
-    """A part of course.yml. A key that is not a field is an error."""
-
-
-class Limits(Section, frozen=True):
-    cpu_seconds: Annotated[float, Meta(gt=0)] = 5
-    wall_seconds: Annotated[float, Meta(gt=0)] = 30
-    memory_mb: Annotated[int, Meta(ge=256, le=2**24)] = 2048
-    disk_mb: Annotated[int, Meta(ge=1, le=2**24)] = 256
-
-
-class Assignment(Section, frozen=True):
-    withhold: bool = False  # a push is marked, but its marks are not shown until it is due
-
-
-class Settings(Section, frozen=True):
-    title: str = ""
-    seed: Annotated[int, Meta(ge=0)] = 0
-    assignments: dict[str, Assignment | None] = {}
-    limits: Limits = field(default_factory=Limits)
-    trust: bool = False
-    network: bool = False
-    read_paths: tuple[str, ...] = ()
 
 
 class Course(Struct, frozen=True):
@@ -51,6 +24,17 @@ class Course(Struct, frozen=True):
     @property
     def hidden_tests(self) -> Path:
         return self.root / "tests" / "hidden"
+
+    @property
+    def exchange(self) -> Path | None:
+        folder = self.settings.exchange
+        return self.root / Path(folder).expanduser() if folder else None
+
+    @property
+    def database_file(self) -> Path | None:
+        url = self.settings.db_url or "sqlite:///gradebook.db"
+        name = url.removeprefix("sqlite:///")
+        return self.root / Path(name).expanduser() if name != url else None
 
     def assignment_names(self) -> list[str]:
         return sorted({path.parent.name for path in self.source.glob("[!.]*/*.ipynb")})
@@ -83,7 +67,8 @@ def load_course(root: Path, source: str = "source") -> Course:
     root = root.resolve()
     path = root / CONFIG_NAME
     course = Course(root, read_settings(path) if path.exists() else Settings(), root / source)
-    course.require_assignments(list(course.settings.assignments), f"{path}: assignments")
+    with_settings = [name for name, said in course.settings.assignments.items() if said]
+    course.require_assignments(with_settings, f"{path}: assignments")
     return course
 
 
@@ -95,56 +80,3 @@ def bundled_course() -> Path:
             if (root / CONFIG_NAME).is_file() and (root != folder or folder == package.parent):
                 return root
     return Path(sys.prefix, "share", "foldlab")
-
-
-def read_settings(path: Path) -> Settings:
-    if path.stat().st_size > MAX_CONFIG_BYTES:
-        raise CannotRun(f"{path} is larger than {MAX_CONFIG_BYTES:,} bytes.")
-    try:
-        data = YAML(typ="safe", pure=True).load(path) or {}
-    except (YAMLError, ValueError, RecursionError) as error:
-        raise CannotRun(f"{path} is not valid YAML: {error}") from None
-    try:
-        return msgspec.convert(data, Settings, strict=False)
-    except msgspec.ValidationError as error:
-        raise CannotRun(f"{path}: {explain(data, error)}") from None
-
-
-def explain(data: Any, error: msgspec.ValidationError) -> str:
-    """Find the innermost key at fault, and say what was expected there."""
-    kind: Any = msgspec.inspect.type_info(Settings)
-    keys: list[str] = []
-    while isinstance(data, dict):
-        if isinstance(kind, msgspec.inspect.UnionType):
-            kind = kind.types[0]
-        if isinstance(kind, msgspec.inspect.StructType):
-            fields = {each.encode_name: each.type for each in kind.fields}
-            if unknown := [str(key) for key in data if key not in fields]:
-                name = ".".join([*keys, unknown[0]])
-                return f"unknown key `{name}`. {suggestion(unknown[0], list(fields))}"
-        elif isinstance(kind, msgspec.inspect.DictType):
-            fields = dict.fromkeys(data, kind.value_type)
-        else:
-            break
-        faulty = next((key for key in data if not accepts([*keys, key], data[key])), None)
-        if faulty is None:
-            break
-        keys, kind, data = [*keys, faulty], fields[faulty], data[faulty]
-    problem = re.sub(r" - at `.*", "", str(error)).replace("`object", "`a mapping")
-    return f"`{'.'.join(map(str, keys))}`: {problem}." if keys else f"{problem}."
-
-
-def accepts(keys: list[str], value: Any) -> bool:
-    for key in reversed(keys):
-        value = {key: value}
-    try:
-        msgspec.convert(value, Settings, strict=False)
-    except msgspec.ValidationError:
-        return False
-    return True
-
-
-def suggestion(typed: str, known: list[str]) -> str:
-    close = difflib.get_close_matches(typed.lower(), known, n=1)
-    guess = f"Did you mean `{close[0]}`? " if close else ""
-    return f"{guess}Expected one of: {', '.join(known) or 'nothing'}."

@@ -5,6 +5,7 @@ import io
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from autograder.course import CannotRun
 
@@ -99,6 +100,14 @@ def split_rows(path: Path, lines: list[str], delimiter: str) -> list[Row]:
     return rows
 
 
-def as_text(cell: str) -> str:
-    """Keep a spreadsheet from reading it as a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(tuple("=+-@")) else cell
+def as_csv(rows: list[list[Any]]) -> str:
+    """No text in it is a formula, whichever of , and ; the spreadsheet splits on."""
+    out = io.StringIO()
+    safe = [[defused(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
+    csv.writer(out, lineterminator="\n").writerows(safe)
+    return out.getvalue()
+
+
+def defused(text: str) -> str:
+    one_line = re.sub(r"[\t\r\n]", " ", text)
+    return re.sub(r"""(^|;)(?=[\s"]*[=+@-])""", r"\1'", one_line)

@@ -1,1 +1,61 @@
 """The subcommands that take work from an LMS, and give marks back."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from autograder.cli.app import CourseFolder, app
+from autograder.course import find_course
+
+
+@app.command
+def roster(sheet: Path, /, *, course: CourseFolder = None) -> int:
+    """Add students to the gradebook, so that those who hand in nothing are known too.
+
+    Args:
+        sheet: A CSV file with the column id, and any of first_name, last_name, email, lms_user_id.
+    """
+    from autograder.gradebook.seam import gradebook_of
+    from autograder.lms.students import load_roster
+
+    sheet = sheet.absolute()
+    with gradebook_of(find_course(course)) as gradebook:
+        print(f"Students added or updated: {load_roster(gradebook, sheet)}.")
+    return 0
+
+
+@app.command(name="import")
+def import_(assignment: str, download: Path, /, *, course: CourseFolder = None) -> int:
+    """File a Canvas, Moodle or Blackboard download in submitted/.
+
+    Args:
+        assignment: The assignment that it answers.
+        download: The zip, or a folder. It may also hold one folder for each student.
+    """
+    from autograder.lms.commands import import_download
+
+    return import_download(find_course(course), assignment, download)
+
+
+@app.command
+def export(
+    *assignments: str,
+    into: Path | None = None,
+    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+    column: str | None = None,
+    scale: bool = False,
+    course: CourseFolder = None,
+) -> int:
+    """Put marks into your LMS's own sheet, or else write a table of marks by exercise.
+
+    Args:
+        assignments: Only these assignments.
+        into: A Canvas or Moodle sheet, as you downloaded it. It is read, not changed.
+        output: The file to write. By default, standard output.
+        column: The title of the column to fill, if it is not named after the assignment.
+        scale: Convert the marks to the maximum that the sheet gives.
+    """
+    from autograder.lms.commands import export_marks
+
+    return export_marks(find_course(course), list(assignments), into, output, column, scale)

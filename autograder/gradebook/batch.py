@@ -14,6 +14,7 @@ from nbgrader import api, utils
 
 from autograder.course import CannotRun, Course
 from autograder.gradebook.cells import master_for
+from autograder.gradebook.dates import apply_dates
 from autograder.gradebook.extras import Extras
 from autograder.gradebook.fingerprint import marking_digest, submission_digest
 from autograder.gradebook.lateness import assign_penalties
@@ -88,6 +89,7 @@ class Batch:
         before = ledger.scores()
         marked_before = {key for key in ledger.ids() if key[0] in stale}
         enrol(db, ledger.assignment, {student: self.timestamp(student) for student in stale})
+        apply_dates(self.course, db, ledger.assignment, self.converter.log)
         ids = ledger.ids()
         ledger.forget([ids[student, master.name] for student in stale for master in self.masters])
         db.commit()
@@ -224,7 +226,7 @@ class Batch:
             notebooks.items(), self.paths(student, notebooks), strict=True
         ):
             path.unlink(missing_ok=True)
-            if marked.cells:
+            if marked.cells is not None:
                 write_files(destination, {path.name: dump_notebook(marked.cells, master.metadata)})
                 try:
                     self.extras.finish(path, master, marked, student)

@@ -35,8 +35,7 @@ def file_submission(
     if folder.is_dir() and files == filed_in(folder):
         return False
     if received:
-        time = received.astimezone(UTC) if received.tzinfo else received
-        files[TIMESTAMP] = f"{time:%Y-%m-%d %H:%M:%S.%f} UTC".encode()
+        files[TIMESTAMP] = stamp(received)
     token = f"{datetime.now(UTC):%Y-%m-%d-%H%M%S}-{secrets.token_hex(4)}"
     stage = submitted / f".incoming-{token}"
     try:
@@ -53,6 +52,11 @@ def file_submission(
     finally:
         shutil.rmtree(stage, ignore_errors=True)
     return True
+
+
+def stamp(received: datetime) -> bytes:
+    time = received.astimezone(UTC) if received.tzinfo else received
+    return f"{time:%Y-%m-%d %H:%M:%S.%f} UTC".encode()
 
 
 def places(coursedir: Any, student: str, assignment: str) -> tuple[Path, Path]:

@@ -42,4 +42,9 @@ def marking_digest(course: Course, master: Master, options: object) -> str:
 
 
 def submission_digest(marking: str, folder: Path) -> str:
-    return digest(marking, folder, files_under(folder))
+    return marking[:32] + work_digest(folder)
+
+
+def work_digest(folder: Path) -> str:
+    """A fingerprint ends with this, so that export can tell work handed in since its marking."""
+    return digest(None, folder, files_under(folder))[:32]

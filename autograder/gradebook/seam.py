@@ -56,6 +56,6 @@ def nbgrader_in(course: Course) -> Iterator[NbGrader]:
 def gradebook_of(course: Course) -> Iterator[Gradebook]:
     with (
         nbgrader_in(course) as app,
-        Gradebook(app.coursedir.db_url, app.coursedir.course_id) as opened,
+        term.open_gradebook(app.coursedir) as opened,
     ):
         yield opened

@@ -40,12 +40,13 @@ def readable_paths(course: Course, private: tuple[Path, ...] = ()) -> list[str]:
     shares = [prefix / "share" for prefix in (*prefixes, Path("/usr"), Path("/usr/local"))]
     staff = [share / name for share in shares for name in ("foldlab", "nbgrader")]
     staff += [bundled_course(), course.source, *private]
+    staff += filter(None, (course.exchange, course.database_file))
     allowed = [part for path in wanted for part in around(path, [*staff, course.root])]
     # A course may grant its own data/ folder, but not what holds answers or marks.
     closed = (
         "reference tests assignments submitted autograded feedback gradebook.db course.yml .git"
     )
-    staff += [course.root / name for name in closed.split()]
+    staff += [course.root / name for name in [*closed.split(), "nbgrader_config.py"]]
     staff = [path for path in staff if path != course.root]
     for granted in course.settings.read_paths:
         allowed += around(course.root / Path(granted).expanduser(), staff)

@@ -1,0 +1,91 @@
+"""Whose each file of a download is, going by how Canvas, Moodle and Blackboard name them."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from autograder.lms.archive import Entry
+
+MOODLE, BLACKBOARD, CANVAS, FOLDERS = "Moodle", "Blackboard", "Canvas", "folders"
+WHEN = r"(?P<order>\d{4}(?:-\d\d){5})"
+PATTERNS = {
+    MOODLE: r"(?:.*?/)??(?P<name>[^/]+?)_(?P<key>\d+)_assignsubmission_[a-z]+(?:_?/|_)(?P<file>.+)",
+    BLACKBOARD: rf"(?:.*/)?(?P<key>[^/]+?)_attempt_{WHEN}(?:_(?P<file>.+)|\.txt)",
+    CANVAS: r"(?:[^/]*/)?[^/]+?_(?P<late>LATE_|late_)?(?P<key>\d+)_(?P<order>\d+)_(?P<file>[^/]+)",
+}
+IN_FOLDERS = re.compile(r"(?P<key>[^/]+)/(?P<file>.+)")
+
+
+@dataclass
+class Attempt:
+    key: str  # what the LMS calls the student
+    name: str = ""
+    order: int = 0  # greater for later work, where the download tells
+    is_late: bool = False
+    files: list[tuple[str, Entry]] = field(default_factory=list)
+
+
+def attempts_in(
+    entries: list[Entry], not_students: set[str], download: str
+) -> tuple[str, list[Attempt], list[Entry]]:
+    """The system, each attempt, and the files that are nobody's."""
+    for system, pattern in PATTERNS.items():
+        matches = [re.fullmatch(pattern, entry.name) for entry in entries]
+        # One student's hw_1_2_final.ipynb does not make a Canvas download of a folder.
+        if sum(map(bool, matches)) >= (max(1, len(entries) / 2) if system == CANVAS else 1):
+            break
+    else:
+        system, wrapper = FOLDERS, wrapper_of(entries, not_students, download)
+        names = (entry.name.removeprefix(wrapper) for entry in entries)
+        matches = [IN_FOLDERS.fullmatch(in_own_folder(name, not_students)) for name in names]
+    found = [
+        (entry, match.groupdict("")) for entry, match in zip(entries, matches, strict=True) if match
+    ]
+    usernames = blackboard_usernames(found) if system == BLACKBOARD else {}
+    attempts: dict[tuple[str, int], Attempt] = {}
+    for entry, said in found:
+        key, order = (
+            usernames.get(said["key"], said["key"]),
+            int(said.get("order", "0").replace("-", "")),
+        )
+        # Blackboard sends every attempt. Canvas sends the last, and numbers each of its files.
+        attempt = attempts.setdefault((key, order * (system == BLACKBOARD)), Attempt(key))
+        attempt.name, attempt.order = said.get("name", ""), max(order, attempt.order)
+        attempt.is_late |= bool(said.get("late"))
+        if said["file"]:
+            attempt.files.append((said["file"], entry))
+    strays = [entry for entry, match in zip(entries, matches, strict=True) if not match]
+    return system, sorted(attempts.values(), key=lambda each: (each.key, each.order)), strays
+
+
+def in_own_folder(name: str, not_students: set[str]) -> str:
+    """A loose ada.ipynb is ada's. A loose xor.ipynb is nobody's."""
+    stem, _, suffix = name.rpartition(".")
+    is_loose = "/" not in name and suffix.lower() in ("ipynb", "zip")
+    return f"{stem}/{name}" if is_loose and stem.lower() not in not_students else name
+
+
+def wrapper_of(entries: list[Entry], not_students: set[str], download: str) -> str:
+    """The one folder around the whole class, if there is one."""
+    paths = [PurePosixPath(entry.name).parts for entry in entries]
+    tops = {parts[0] for parts in paths}
+    inner = {parts[1].lower() for parts in paths if len(parts) > 2}
+    if len(tops) != 1 or inner & not_students:
+        return ""
+    (top,) = tops
+    is_wrapper = len(inner) > 1 or top.lower() in {*not_students, download.lower()}
+    return f"{top}/" if is_wrapper else ""
+
+
+def blackboard_usernames(found: list[tuple[Entry, dict[str, str]]]) -> dict[str, str]:
+    """TITLE_USERNAME, and either may hold a _. The receipt tells; or else all share the title."""
+    keys = [said["key"] for _, said in found]
+    title = os.path.commonprefix(keys).rpartition("_")[0]
+    for entry, said in found:
+        if not said["file"] and not entry.problem:
+            named = re.search(r"\(([^()\s]+)\)\s*\n", entry.read().decode(errors="replace"))
+            if named and said["key"].endswith(f"_{named[1]}"):
+                title = said["key"].removesuffix(f"_{named[1]}")
+                break
+    return {key: key.removeprefix(f"{title}_") for key in keys}
