@@ -105,6 +105,16 @@ def test_a_new_course_marks_what_a_push_changed(course, tmp_path):
     assert runner.marked() == [first, second, own]
 
 
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="there is no repository to clone")
+def test_the_projects_own_workflows_run_on_its_last_commit(tmp_path):
+    runner = Runner(ROOT, tmp_path)
+    runner.environment["MAKEFLAGS"] = "--dry-run"  # or this test would run itself
+    assert "pytest" in runner.step("test.yml", "Test")
+    runner.step("mark.yml", "Install")
+    runner.step("mark.yml", "Mark", before=NO_COMMIT)
+    assert runner.marked() == []  # nobody has typed in assignments/
+
+
 def test_a_student_repository_says_which_checks_pass(built_course, tmp_path):
     student = tmp_path / "student"
     run("foldlab", "publish", student, "01_collapse", "02_xor", cwd=built_course)

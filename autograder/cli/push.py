@@ -1,5 +1,6 @@
 """The subcommands for grading on push."""
 
+import gc
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
@@ -45,7 +46,10 @@ def receive(course: Path, student: str, received: float, /) -> int:
     """What the hook runs. git lists the updated branches on standard input."""
     from autograder.push.hook import receive_push
 
+    # The student would wait half a second for the collector to search nbgrader's modules.
+    gc.disable()
     print(receive_push(course, student, received, sys.stdin), end="")
+    gc.freeze()  # or it would run at exit all the same
     return 0
 
 

@@ -43,6 +43,7 @@ def replies_to(root: Path, pushes: list[Push]) -> Iterator[tuple[Push, str]]:
 def file_and_mark(
     course: Course, found: dict[Push, tuple[Work, list[str]]]
 ) -> Iterator[tuple[Push, str]]:
+    from autograder.gradebook.autograde import one_writer
     from autograder.gradebook.seam import nbgrader_in
     from autograder.push.standing import mark, standing
 
@@ -50,7 +51,8 @@ def file_and_mark(
         shown = {}
         for push, (work, notes) in found.items():
             try:
-                filed = file_push(course, app.coursedir, push, work)
+                with one_writer(course.root):
+                    filed = file_push(course, app.coursedir, push, work)
             except (CannotRun, OSError):
                 traceback.print_exc()
                 continue
