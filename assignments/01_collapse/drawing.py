@@ -5,13 +5,16 @@ import inspect
 import io
 from base64 import b64encode
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
 from typing import Any, ParamSpec
 
 import matplotlib.pyplot as plt
+import numpy as np
+import sympy as sp
+from checks import NotAnswered, answered
 from IPython.display import Image, display
 from matplotlib.figure import Figure
-
-from checks import NotAnswered
+from numpy.typing import NDArray
 
 # Okabe and Ito's palette, which readers with colour blindness can tell apart.
 BLUE, ORANGE, GREEN, RED, PURPLE, GREY = (
@@ -32,6 +35,22 @@ STYLE: Any = {
 }
 
 P = ParamSpec("P")
+Answer = Callable[..., Any]
+Array = NDArray[np.float64]
+
+
+def numbers(value: Any) -> Array:
+    return np.array(value, dtype=float)
+
+
+def on_arrays(function: Answer) -> Answer:
+    """An answer that takes single numbers, asked for one point at a time."""
+    return np.vectorize(lambda *point: float(function(*map(float, point))))
+
+
+def as_function(name: str, formula: Any, symbols: str) -> Answer:
+    """A formula as a function of the named symbols, such as "x w"."""
+    return on_arrays(sp.lambdify(symbols.split(), answered(name, formula), ["math", "sympy"]))
 
 
 def panels(count: int = 1, width: float = 3.6, height: float = 3.4) -> tuple[Figure, Any]:
@@ -41,7 +60,8 @@ def panels(count: int = 1, width: float = 3.6, height: float = 3.4) -> tuple[Fig
 
 
 def as_png(draw: Callable[[], Figure]) -> bytes:
-    with plt.rc_context(STYLE), io.BytesIO() as file:
+    # A picture calls an answer thousands of times: a print left in it would bury the page.
+    with plt.rc_context(STYLE), redirect_stdout(io.StringIO()), io.BytesIO() as file:
         draw().savefig(file, format="png")
         return file.getvalue()
 
@@ -53,13 +73,11 @@ def patiently(show: Callable[[], None]) -> None:
     except NotAnswered as blank:
         print(f"This picture draws your own answer, and {blank}")
     except NotImplementedError:
-        print(
-            f"This picture draws your own answer, and {NotAnswered(inspect.trace()[-1].function)}"
-        )
+        stub = inspect.trace()[-1].function
+        print(f"This picture draws your own answer, and {NotAnswered(stub)}")
     except Exception as error:
-        print(
-            f"Your answer cannot be drawn yet ({type(error).__name__}: {error}). Does its check pass?"
-        )
+        print("Your answer cannot be drawn yet. Does its check pass?")
+        print(f"  ({type(error).__name__}: {error})")
 
 
 def picture(draw: Callable[P, Figure]) -> Callable[P, None]:

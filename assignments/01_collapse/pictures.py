@@ -1,19 +1,17 @@
 """The pictures of lesson 1. They compute with the answers that you pass in."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
-from checks import answered
-from drawing import BLUE, GREEN, GREY, ORANGE, RED, panels, picture, slider
+from checks import answered, as_arrays
+from drawing import BLUE, GREEN, GREY, ORANGE, RED, Answer, Array, numbers, panels, picture, slider
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Array = NDArray[np.float64]
 Layer = tuple[Array, Array]
-Answer = Callable[..., Any]
 
 TICKS = np.linspace(-1, 1, 7)
 CROSSINGS = np.array(list(product(TICKS, TICKS)))
@@ -21,15 +19,6 @@ CHIMNEY = [(1.5, 0.5), (1.5, 1.8), (0.9, 1.8), (0.9, 1.1)]
 HOUSE = np.array([(-2, -2), (2, -2), (2, 0), *CHIMNEY, (0, 2), (-2, 0)])
 FIRST = np.array([[1.0, 0.5], [-0.5, 1.0]]), np.array([0.5, 0.6])
 SECOND = np.array([[0.9, 0.4], [0.1, 1.1]]), np.array([-0.7, -0.5])
-
-
-def numbers(value: Any) -> Array:
-    return np.array(value, dtype=float)
-
-
-def copies(layers: Sequence[Layer]) -> list[Layer]:
-    """Fresh arrays, in case an answer changes its arguments."""
-    return [(numbers(W), numbers(b).ravel()) for W, b in layers]
 
 
 def grid(steps: int = 6) -> list[Array]:
@@ -41,7 +30,7 @@ def grid(steps: int = 6) -> list[Array]:
 
 def through(affine: Answer, layer: Layer, strokes: Sequence[Array]) -> list[Array]:
     return [
-        numbers([affine(*copies([layer])[0], x.copy()) for x in stroke]).reshape(len(stroke), 2)
+        numbers([affine(*as_arrays([layer])[0], x.copy()) for x in stroke]).reshape(len(stroke), 2)
         for stroke in strokes
     ]
 
@@ -86,7 +75,7 @@ def two_layers(affine: Answer, compose: Answer) -> Figure:
     draw_grid(row[0], grid(), "The input")
     draw_grid(row[1], hidden, "After the first layer")
     draw_grid(row[2], through(affine, SECOND, hidden), "After the second layer")
-    draw_jump(row[2], affine, compose(*copies([FIRST, SECOND])), "your compose, in one jump")
+    draw_jump(row[2], affine, compose(*as_arrays([FIRST, SECOND])), "your compose, in one jump")
     same_scale(row)
     return figure
 
@@ -106,7 +95,7 @@ def deep_stack(affine: Answer, collapse: Answer) -> None:
     layers, stages = gentle_layers(100), [grid()]
 
     def draw(depth: int) -> Figure:
-        W, b = copies([collapse(copies(layers[:depth]))])[0]
+        W, b = as_arrays([collapse(as_arrays(layers[:depth]))])[0]
         for layer in layers[len(stages) - 1 : depth]:
             stages.append(through(affine, layer, stages[-1]))
         figure, (slow, quick) = panels(2, 4, 3.9)
@@ -141,7 +130,7 @@ def three_stacks(collapse: Answer, count_parameters: Answer) -> Figure:
     rng = np.random.default_rng(44)
     for axes, widths in zip(row, ([2, 2], [2, 50, 50, 50, 2], [2, 50, 1, 50, 2]), strict=True):
         layers = [(rng.normal(0, n**-0.5, (m, n)), np.zeros(m)) for n, m in pairwise(widths)]
-        W, _ = copies([collapse(layers)])[0]
+        W, _ = as_arrays([collapse(layers)])[0]
         title = f"widths {widths}\n{int(count_parameters(list(widths))):,} parameters"
         draw_grid(axes, [stroke @ W.T for stroke in grid()], title)
     same_scale(row, least=1)
@@ -207,7 +196,9 @@ def bent_grid(affine: Answer, compose: Answer) -> None:
         draw_grid(row[0], hidden, "After the first layer")
         draw_grid(row[1], bent, f"After a bend of {amount:g}")
         draw_grid(row[2], through(affine, SECOND, bent), "After the second layer")
-        draw_jump(row[2], affine, compose(*copies([FIRST, SECOND])), "your compose, with no bend")
+        draw_jump(
+            row[2], affine, compose(*as_arrays([FIRST, SECOND])), "your compose, with no bend"
+        )
         same_scale(row)
         return figure
 

@@ -2,11 +2,13 @@
 
 import inspect
 import reprlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import sympy as sp
+
+Layers = list[tuple[Any, Any]]
 
 FORM_ONLY = "has the right form. This check does not say whether it is correct."
 
@@ -86,12 +88,26 @@ def check(function: Callable[..., Any], *args: Any, gives: Any, look: str) -> No
 
 def check_numbers(name: str, value: Any, shape: tuple[int, ...] = ()) -> None:
     """The answer is one number, or numbers in the given shape."""
-    wanted = f"numbers in the shape {shape}" if shape else "one number"
-    require(
-        holds_numbers(answered(name, value), shape),
-        f"{name} should be {wanted}, not {reprlib.repr(plain(value))}.",
-    )
+    require_numbers(name, answered(name, value), shape)
     print(f"✓ {name} {FORM_ONLY}")
+
+
+def require_numbers(name: str, value: Any, shape: tuple[int, ...]) -> None:
+    require(
+        holds_numbers(value, shape),
+        f"{name} should be {in_words(shape)}, not {reprlib.repr(plain(value))}.",
+    )
+
+
+def in_words(shape: tuple[int, ...]) -> str:
+    """(1, 2) is "a list of 1 list of 2 numbers"."""
+    if not shape:
+        return "one number"
+    words = []
+    for depth, count in enumerate(shape):
+        noun = "number" if depth == len(shape) - 1 else "list"
+        words.append(f"{count} {noun}{'s' * (count != 1)}")
+    return "a list of " + " of ".join(words)
 
 
 def holds_numbers(value: Any, shape: tuple[int, ...]) -> bool:
@@ -108,6 +124,43 @@ def holds_numbers(value: Any, shape: tuple[int, ...]) -> bool:
         return False
 
 
+def as_arrays(layers: Any) -> Layers:
+    """A fresh copy in floats, so that an answer which changes its arguments spoils nothing."""
+    return [(np.array(W, float), np.array(b, float).ravel()) for W, b in layers]
+
+
+def as_network(
+    name: str, value: Any, hidden: Sequence[int] | None = None, inputs: int = 1
+) -> Layers:
+    """Layers that lead from `inputs` numbers to one, by way of the `hidden` widths if given."""
+    layers = plain(answered(name, value))
+    require(
+        is_list(layers) and all(is_list(layer) and len(layer) == 2 for layer in layers),
+        f"{name} should be a list of layers, each a pair (W, b).",
+    )
+    if hidden is None:
+        hidden = [len(W) if is_list(W) else 1 for W, _ in layers[:-1]]
+    widths = [inputs, *hidden, 1]
+    require(
+        len(layers) == len(hidden) + 1,
+        f"{name} should have {len(hidden) + 1} layers, not {len(layers)}.",
+    )
+    for n, (W, b) in enumerate(value, 1):
+        require_numbers(f"In {name}, W{n}", W, (widths[n], widths[n - 1]))
+        require_numbers(f"In {name}, b{n}", b, (widths[n],))
+    return as_arrays(layers)
+
+
+def is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple) and len(value) > 0
+
+
+def count_pieces(xs: Any, ys: Any) -> int:
+    """A bend between two samples changes two slopes in a row, so count runs of changes."""
+    bent = np.abs(np.diff(np.diff(ys) / np.diff(xs))) > 1e-7
+    return 1 + int(np.sum(np.diff(bent.astype(int), prepend=0) == 1))
+
+
 def check_formula(name: str, value: Any, symbols: str) -> None:
     """The answer is a sympy expression in the named symbols, such as "x w"."""
     value, allowed = answered(name, value), symbols.split()
@@ -118,15 +171,16 @@ def check_formula(name: str, value: Any, symbols: str) -> None:
     )
     strays = sorted({str(symbol) for symbol in getattr(value, "free_symbols", ())} - set(allowed))
     require(not strays, f"{name} uses {', '.join(strays)}. Use only {', '.join(allowed)}.")
-    print(f"✓ {name} = {value} {FORM_ONLY}")
+    print(f"✓ {name} {FORM_ONLY}\n  It reads as {value}")
 
 
 def check_choice(name: str, value: Any, options: str) -> None:
     """The answer is a set of letters from `options`, such as "ABCDE"."""
     value = answered(name, value)
-    ticked = {str(letter).upper() for letter in value} - set(", ") if np.iterable(value) else set()
+    ticked = set("".join(map(str, value)).upper()) - set(", ") if np.iterable(value) else set()
+    letters = ", ".join(options)
     require(
         ticked and ticked <= set(options),
-        f'{name} should be a set of letters from {", ".join(options)}, each in quotes: {{"X", "Y"}}.',
+        f'{name} should be a set of letters from {letters}, each in quotes: {{"X", "Y"}}.',
     )
     print(f"✓ {name} {FORM_ONLY}")

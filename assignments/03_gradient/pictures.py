@@ -1,16 +1,14 @@
 """The pictures of lesson 3. Every loss, slope and step in them comes from your functions."""
 
-from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import numpy as np
 from checks import answered
-from drawing import BLUE, GREEN, GREY, ORANGE, RED, panels, picture, slider
+from drawing import BLUE, GREEN, GREY, ORANGE, RED, Answer, panels, picture, slider
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-Function = Callable[..., Any]
 Weights = tuple[float, float]
 
 X, TARGET, START = 2.0, 1.0, (0.5, 0.5)
@@ -18,12 +16,12 @@ STEPS = 25
 CONTOURS = np.sqrt([0, 0.012, 0.05, 0.12, 0.26, 0.47, 0.8, 1.5, 3, 6, 12])
 
 
-def scored(forward: Function, loss: Function) -> Function:
+def scored(forward: Answer, loss: Answer) -> Answer:
     """Your loss as a function of the weights, on the lesson's example."""
     return cache(lambda w, v: float(loss(forward(X, float(w), float(v))[1], TARGET)))
 
 
-def walk(descend: Function, start: Weights, rate: float, steps: int = STEPS) -> list[Weights]:
+def walk(descend: Answer, start: Weights, rate: float, steps: int = STEPS) -> list[Weights]:
     """The weights that your steps visit, until they run far off any map."""
     path = [start]
     while len(path) <= steps:
@@ -34,7 +32,7 @@ def walk(descend: Function, start: Weights, rate: float, steps: int = STEPS) -> 
     return path
 
 
-def draw_ground(axes: Axes, height: Function, include: Weights = START) -> None:
+def draw_ground(axes: Axes, height: Answer, include: Weights = START) -> None:
     """The contour map of the loss, wide enough to include one more point."""
     ws = np.linspace(min(-1, 1.2 * include[0]), max(2, 1.2 * include[0]), 61)
     vs = np.linspace(min(-1, 1.2 * include[1]), max(2, 1.2 * include[1]), 61)
@@ -47,7 +45,7 @@ def draw_ground(axes: Axes, height: Function, include: Weights = START) -> None:
     axes.set_title("Your loss: paler is lower")
 
 
-def draw_walks(height: Function, walks: dict[str, list[Weights]], include: Weights) -> Figure:
+def draw_walks(height: Answer, walks: dict[str, list[Weights]], include: Weights) -> Figure:
     """Each path on the map, and beside it the loss along the way."""
     figure, (ground, history) = panels(2, 4.2, 3.9)
     draw_ground(ground, height, include)
@@ -65,7 +63,7 @@ def draw_walks(height: Function, walks: dict[str, list[Weights]], include: Weigh
 
 
 @picture
-def landscape(forward: Function, loss: Function) -> Figure:
+def landscape(forward: Answer, loss: Answer) -> Figure:
     figure, (network, ground) = panels(2, 4.2, 3.9)
     xs = np.linspace(-2, 3, 51).tolist()
     said = float(forward(X, *START)[1])
@@ -81,7 +79,7 @@ def landscape(forward: Function, loss: Function) -> Figure:
 
 
 @picture
-def chain(forward: Function, loss: Function) -> Figure:
+def chain(forward: Answer, loss: Answer) -> Figure:
     figure, axes = panels(1, 8.6, 2.5)
     (w, v), (h, y_hat) = START, forward(X, *START)
     boxes = {
@@ -109,7 +107,7 @@ def chain(forward: Function, loss: Function) -> Figure:
 
 
 @picture
-def tangents(forward: Function, loss: Function, gradients: Function) -> Figure:
+def tangents(forward: Answer, loss: Answer, gradients: Answer) -> Figure:
     figure, row = panels(3, 3.1, 3.3)
     height = scored(forward, loss)
     trials = [("w", (0.8, 1.2)), ("v", (0.8, 1.2)), ("w", (-0.5, 1.2))]
@@ -131,14 +129,14 @@ def tangents(forward: Function, loss: Function, gradients: Function) -> Figure:
 
 
 @picture
-def paths(forward: Function, loss: Function, descend: Function) -> Figure:
+def paths(forward: Answer, loss: Answer, descend: Answer) -> Figure:
     starts = [START, (1.2, -0.4), (0.7, 1.6)]
     walks = {f"from {start}": walk(descend, start, 0.05) for start in starts}
     return draw_walks(scored(forward, loss), walks, START)
 
 
 @picture
-def stranded(forward: Function, loss: Function, descend: Function, dead_start: Any) -> Figure:
+def stranded(forward: Answer, loss: Answer, descend: Answer, dead_start: Any) -> Figure:
     w, v = map(float, answered("dead_start", dead_start))
     walks = {
         "from the worked start": walk(descend, START, 0.1),
@@ -149,7 +147,7 @@ def stranded(forward: Function, loss: Function, descend: Function, dead_start: A
 
 @picture
 def one_step(
-    forward: Function, loss: Function, descend: Function, perfect_rate: Any, overshoot: Any
+    forward: Answer, loss: Answer, descend: Answer, perfect_rate: Any, overshoot: Any
 ) -> Figure:
     chosen = {"perfect_rate": perfect_rate, "overshoot": overshoot}
     height, walks = scored(forward, loss), {}
@@ -159,7 +157,7 @@ def one_step(
     return draw_walks(height, walks, path[-1])
 
 
-def rates(forward: Function, loss: Function, descend: Function) -> None:
+def rates(forward: Answer, loss: Answer, descend: Answer) -> None:
     height = scored(forward, loss)
 
     def draw(rate: float) -> Figure:

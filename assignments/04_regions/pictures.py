@@ -1,20 +1,28 @@
 """The pictures of lesson 4. Every output, pattern and count in them comes from your functions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import combinations, pairwise
 from typing import Any
 
 import numpy as np
-from checks import answered, require
-from drawing import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, panels, picture, slider
+from checks import Layers, answered, as_arrays, require
+from drawing import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PURPLE,
+    RED,
+    Answer,
+    Array,
+    numbers,
+    panels,
+    picture,
+    slider,
+)
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from numpy.typing import NDArray
-
-Function = Callable[..., Any]
-Array = NDArray[Any]
-Layers = Sequence[tuple[Any, Any]]
 
 FOLDS = ([[1.0, 0.2], [-0.1, -1.0], [-0.9, 0.4], [0.7, 0.7]], [-0.7, 0.6, -0.7, 0.7])
 SHALLOW: Layers = [FOLDS, ([[1.6, -1.0, 1.3, -0.9]], [1.0])]
@@ -28,16 +36,16 @@ REACH, PIXELS = 3, 320
 SQUARE = (-REACH, REACH, -REACH, REACH)
 
 
-def call(function: Function, layers: Layers, point: Any) -> Any:
+def call(function: Answer, layers: Layers, point: Any) -> Any:
     """Your function, on fresh arrays."""
-    return function([(np.array(W), np.array(b)) for W, b in layers], np.array(point, dtype=float))
+    return function(as_arrays(layers), numbers(point))
 
 
-def output(network: Function, layers: Layers, point: Any) -> Any:
+def output(network: Answer, layers: Layers, point: Any) -> Any:
     return np.array(call(network, layers, point), dtype=float).item()
 
 
-def digits(pattern: Function, layers: Layers, point: Any) -> str:
+def digits(pattern: Answer, layers: Layers, point: Any) -> str:
     return "".join(str(int(bool(state))) for state in call(pattern, layers, point))
 
 
@@ -45,7 +53,7 @@ def frame(axes: Axes, box: Sequence[float] = SQUARE) -> None:
     axes.set(xlim=box[:2], ylim=box[2:], xlabel="$x_1$", ylabel="$x_2$", aspect="equal")
 
 
-def draw_patterns(axes: Axes, pattern: Function, layers: Layers, labelled: bool) -> int:
+def draw_patterns(axes: Axes, pattern: Answer, layers: Layers, labelled: bool) -> int:
     """Colour the square by your pattern, and say how many colours that took."""
     ticks = np.linspace(-REACH, REACH, PIXELS)
     names: dict[str, int] = {}
@@ -105,7 +113,7 @@ def draw_lines(axes: Axes, given: Any, box: Any = SQUARE) -> None:
 
 
 @picture
-def surface(network: Function) -> Figure:
+def surface(network: Answer) -> Figure:
     ticks = np.linspace(-REACH, REACH, 61)
     heights = np.array([[output(network, SHALLOW, (x1, x2)) for x1 in ticks] for x2 in ticks])
     figure, (unused, above) = panels(2, 4.3, 4)
@@ -129,7 +137,7 @@ def surface(network: Function) -> Figure:
 
 
 @picture
-def regions(pattern: Function) -> Figure:
+def regions(pattern: Answer) -> Figure:
     figure, (left, right) = panels(2, 4.5, 4.5)
     left.set_title(f"4 units: {draw_patterns(left, pattern, SHALLOW, True)} patterns in view")
     right.set_title(
@@ -139,7 +147,7 @@ def regions(pattern: Function) -> Figure:
 
 
 @picture
-def neighbours(network: Function, pattern: Function, local_affine: Function) -> Figure:
+def neighbours(network: Answer, pattern: Answer, local_affine: Answer) -> Figure:
     points = {"P": np.array([0.0, 0.0]), "Q": np.array([1.2, -0.5])}
     maps = []
     for point in points.values():
@@ -171,7 +179,7 @@ def neighbours(network: Function, pattern: Function, local_affine: Function) -> 
 
 
 @picture
-def lined_up(network: Function, pattern: Function) -> Figure:
+def lined_up(network: Answer, pattern: Answer) -> Figure:
     ramp = [([[1.0], [1.0]], [1.0, -1.0]), ([[2.0, -2.0]], [-2.0])]
     figure, axes = panels(1, 5.6, 2.9)
     xs, dots = np.linspace(-3, 3, 61), [-2, 0, 2]
@@ -186,18 +194,17 @@ def lined_up(network: Function, pattern: Function) -> Figure:
     return figure
 
 
-@picture
-def arrangements(**named: Any) -> Figure:
+def draw_arrangements(named: dict[str, Any]) -> Figure:
     figure, row = panels(len(named), 4, 4.3)
     for axes, (name, given) in zip(np.atleast_1d(row), named.items(), strict=True):
-        lines = np.array(answered(name, given), dtype=float)
-        require(lines[:, :2].any(axis=1).all(), f"a line in {name} has a and b both 0")
+        lines = numbers(given)
+        require(lines[:, :2].any(axis=1).all(), f"{name} has a line whose a and b are both 0")
         shown = corners(lines)
         if not len(shown):
             shown = np.array([nearest(line, np.zeros(2)) for line in lines])
         middle = (shown.min(axis=0) + shown.max(axis=0)) / 2
         spread = np.abs(shown - middle).max()
-        reach = 2 * spread if spread > 1e-9 else REACH
+        reach = 2.6 * spread if spread > 1e-9 else REACH
         draw_lines(axes, lines, tuple((middle[:, None] + [-reach, reach]).ravel()))
         for number, line in enumerate(lines, 1):
             foot, inward = nearest(line, middle), line[:2] / np.hypot(*line[:2])
@@ -206,8 +213,18 @@ def arrangements(**named: Any) -> Figure:
             arrow = {"arrowstyle": "<|-", "color": RED, "shrinkB": 0}
             tip = foot + 0.2 * reach * inward
             axes.annotate(number, foot, tip, arrowprops=arrow, ha="center", va="center", size=12)
-        axes.set_title(name.replace("_", " "))
+        axes.set_title(name)
     return figure
+
+
+@picture
+def arrangements(**named: Any) -> Figure:
+    return draw_arrangements({f"Your {name}": answered(name, named[name]) for name in named})
+
+
+@picture
+def three_units() -> Figure:
+    return draw_arrangements({"Which pattern is missing?": [(1, 1, -1), (0, 1, 1), (2, -1, 2)]})
 
 
 @picture
@@ -229,7 +246,7 @@ def marbles() -> Figure:
 
 
 @picture
-def growth(r: Function) -> Figure:
+def growth(r: Answer) -> Figure:
     figure, axes = panels(1, 6.6, 4)
     units = range(13)
     axes.plot(units, [2**N for N in units], "--", color=GREY, label="$2^N$")
@@ -244,7 +261,7 @@ def growth(r: Function) -> Figure:
     return figure
 
 
-def one_more_line(r: Function, regions_added: Function) -> None:
+def one_more_line(r: Answer, regions_added: Answer) -> None:
     def draw(N: int) -> Figure:
         figure, (plane, bars) = panels(2, 4.2, 4)
         lines = np.array(STAR[:N], dtype=float)
@@ -272,7 +289,7 @@ def one_more_line(r: Function, regions_added: Function) -> None:
 
 
 @picture
-def counted(count_regions: Function) -> Figure:
+def counted(count_regions: Answer) -> Figure:
     placings = {
         "No coincidences": [(10, 0, -7), (3, 10, -7), (-8, 6, -7), (-8, -6, -7), (3, -10, -7)],
         "Parallels": [(4, 1, -6), (4, 1, 0), (4, 1, 6), (-1, 4, -4), (-1, 4, 4)],

@@ -2,19 +2,28 @@
 
 import functools
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import sympy as sp
-from checks import answered
-from drawing import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, panels, picture, slider
+from checks import Layers, answered, as_arrays
+from drawing import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PURPLE,
+    RED,
+    Answer,
+    as_function,
+    on_arrays,
+    panels,
+    picture,
+    slider,
+)
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
-
-Answer = Callable[..., Any]
-Layers = list[tuple[Any, Any]]
 
 CORNERS = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]])
 TARGETS = np.array([[0.0], [1], [1], [0]])
@@ -23,13 +32,8 @@ RATE = 0.2
 NUDGE = 1e-6
 
 
-def arrays(layers: Any) -> Layers:
-    """A fresh copy, so that an answer which changes its arguments spoils nothing."""
-    return [(np.array(W, float), np.array(b, float).ravel()) for W, b in layers]
-
-
 def flat(layers: Any) -> Any:
-    return np.concatenate([part.ravel() for layer in arrays(layers) for part in layer])
+    return np.concatenate([part.ravel() for layer in as_arrays(layers) for part in layer])
 
 
 def random_start(widths: Sequence[int], seed: int) -> Layers:
@@ -41,22 +45,14 @@ def nudged(function: Answer, at: Any) -> Any:
     return (function(at + NUDGE) - function(at - NUDGE)) / (2 * NUDGE)
 
 
-def on_arrays(function: Answer) -> Any:
-    return np.vectorize(lambda *numbers: float(function(*map(float, numbers))))
-
-
-def as_function(name: str, formula: Any, symbols: str) -> Any:
-    return on_arrays(sp.lambdify(symbols.split(), answered(name, formula), ["math", "sympy"]))
-
-
 @picture
 def referee(backprop: Answer, mean_loss: Answer) -> Figure:
     rng, layers = np.random.default_rng(1), random_start([2, 4, 3, 2], 3)
     X, T = rng.normal(size=(2, 5, 2))
-    claimed = arrays(backprop(arrays(layers), X.copy(), T.copy()))
+    claimed = as_arrays(backprop(as_arrays(layers), X.copy(), T.copy()))
 
     def loss_with(number: int, part: int, index: Any, shift: float) -> float:
-        moved = arrays(layers)
+        moved = as_arrays(layers)
         moved[number][part][index] += shift
         return float(mean_loss(moved, X.copy(), T.copy()))
 
@@ -77,11 +73,11 @@ def referee(backprop: Answer, mean_loss: Answer) -> Figure:
 
 
 def descend(train: Answer, layers: Layers, steps: int, rate: float = RATE) -> Layers:
-    return arrays(train(arrays(layers), CORNERS.copy(), TARGETS.copy(), rate, steps))
+    return as_arrays(train(as_arrays(layers), CORNERS.copy(), TARGETS.copy(), rate, steps))
 
 
 def outputs(predict: Answer, layers: Layers, X: Any = CORNERS) -> Any:
-    return np.array(predict(arrays(layers), X.copy()), float).reshape(len(X), 1)
+    return np.array(predict(as_arrays(layers), X.copy()), float).reshape(len(X), 1)
 
 
 def solved(predict: Answer, layers: Layers) -> bool:
@@ -89,7 +85,7 @@ def solved(predict: Answer, layers: Layers) -> bool:
 
 
 def xor_loss(mean_loss: Answer, layers: Layers) -> float:
-    return float(mean_loss(arrays(layers), CORNERS.copy(), TARGETS.copy()))
+    return float(mean_loss(as_arrays(layers), CORNERS.copy(), TARGETS.copy()))
 
 
 def run(train: Answer, layers: Layers, stride: int = 50, steps: int = 600) -> Iterator[Layers]:
@@ -177,7 +173,7 @@ def failures(train: Answer, predict: Answer, dead_units: Answer) -> Figure:
     for seed in range(12):
         *_, layers = run(train, random_start([2, 2, 1], seed))
         if not solved(predict, layers):
-            examples.setdefault(len(dead_units(*arrays(layers)[0], CORNERS.copy())), layers)
+            examples.setdefault(len(dead_units(*as_arrays(layers)[0], CORNERS.copy())), layers)
         if len(examples) == 3:
             break
     figure, row = panels(max(1, len(examples)), width=3, height=3.6)
@@ -189,7 +185,7 @@ def failures(train: Answer, predict: Answer, dead_units: Answer) -> Figure:
 
 @picture
 def sabotage(train: Answer, predict: Answer, stuck_start: Any) -> Figure:
-    start = arrays(answered("stuck_start", stuck_start))
+    start = as_arrays(answered("stuck_start", stuck_start))
     end = descend(train, start, 2000, rate=0.1)
     figure, (left, right) = panels(2, height=3.7)
     draw_square(left, predict, start, "Your start")
@@ -275,7 +271,7 @@ def batches(backprop: Answer, sgd_epoch: Answer) -> None:
         start = [([[-0.5]], [-0.5])]
 
         def downhill(rows: slice) -> Any:
-            return -flat(backprop(arrays(start), X[rows].copy(), T[rows].copy()))
+            return -flat(backprop(as_arrays(start), X[rows].copy(), T[rows].copy()))
 
         figure, (left, right) = panels(2, width=4.3, height=3.9)
         steps = np.array([downhill(slice(row, row + batch)) for row in range(0, 24, batch)])
@@ -287,10 +283,10 @@ def batches(backprop: Answer, sgd_epoch: Answer) -> None:
         left.set(title=f"Downhill from the start, in batches of {batch}")
         left.set(xlabel="pull on the weight", ylabel="pull on the offset")
 
-        path = [arrays(start)]
+        path = [as_arrays(start)]
         for _ in range(20):
             order = rng.permutation(24)
-            path.append(arrays(sgd_epoch(arrays(path[-1]), X[order], T[order], 0.15, batch)))
+            path.append(as_arrays(sgd_epoch(as_arrays(path[-1]), X[order], T[order], 0.15, batch)))
         w, b = np.meshgrid(np.linspace(-1, 2.5, 60), np.linspace(-1, 2, 60))
         spread = np.linalg.norm(w[..., None] * X.T + b[..., None] - T.T, axis=-1)
         right.contour(w, b, spread, 14, colors=GREY, linewidths=0.5)

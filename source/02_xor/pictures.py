@@ -1,19 +1,28 @@
 """The pictures of lesson 2. They compute with the answers that you pass in."""
 
-from collections.abc import Callable
 from itertools import product
 from typing import Any
 
 import numpy as np
-import sympy as sp
-from checks import answered
-from drawing import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, panels, picture, slider
+from checks import answered, as_arrays
+from drawing import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PURPLE,
+    RED,
+    Answer,
+    Array,
+    as_function,
+    numbers,
+    on_arrays,
+    panels,
+    picture,
+    slider,
+)
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from numpy.typing import ArrayLike, NDArray
-
-Array = NDArray[np.float64]
-Answer = Callable[..., Any]
 
 CORNERS = np.array([(0.0, 0.0), (0.0, 1.0), (1.0, 0.0), (1.0, 1.0)])
 XOR = np.array([0, 1, 1, 0])
@@ -21,22 +30,8 @@ OUTLINE = CORNERS[[0, 1, 3, 2, 0]]
 VIEW = (-0.4, 1.4)
 
 
-def numbers(value: Any) -> Array:
-    return np.array(value, dtype=float)
-
-
 def mesh(low: float, high: float, count: int) -> tuple[Array, ...]:
     return tuple(np.meshgrid(*[np.linspace(low, high, count)] * 2))
-
-
-def pointwise(function: Answer, *inputs: ArrayLike) -> Array:
-    """An answer's value at each point, asked for one point at a time."""
-    return numbers(np.vectorize(lambda *point: float(function(*map(float, point))))(*inputs))
-
-
-def as_function(name: str, formula: Any) -> Answer:
-    function: Answer = sp.lambdify(sp.symbols("x1 x2", real=True), answered(name, formula), "math")
-    return function
 
 
 def moved(features: Answer, points: Array) -> Array:
@@ -159,8 +154,8 @@ def unfolded_cut(features: Answer, predict: Answer) -> Figure:
     folded.plot(*moved(features, np.linspace((0, 1), (1, 0), 21)).T, color=GREY)
     draw_corners(folded, corners)
     frame(folded, "Folded: one cut through your features", "h", view_of(corners))
-    X1, X2 = mesh(*VIEW, 100)
-    shade(unfolded, X1, X2, pointwise(lambda x1, x2: bool(predict(x1, x2)), X1, X2) - 0.5)
+    X1, X2 = mesh(*VIEW, 46)
+    shade(unfolded, X1, X2, on_arrays(lambda x1, x2: bool(predict(x1, x2)))(X1, X2) - 0.5)
     draw_square(unfolded, "Unfolded: where you predict 1")
     return figure
 
@@ -176,15 +171,15 @@ def draw_surface(axes: Any, X1: Array, X2: Array, heights: Array, title: str) ->
 
 
 def total_of(features: Answer, X1: Array, X2: Array) -> Array:
-    return pointwise(lambda x1, x2: sum(features(x1, x2)), X1, X2)
+    return numbers(on_arrays(lambda x1, x2: sum(features(x1, x2)))(X1, X2))
 
 
 @picture
 def two_surfaces(features: Answer, formula: Any) -> Figure:
     figure = Figure(figsize=(8, 3.7), dpi=90)
     left, right = figure.subplots(1, 2, subplot_kw={"projection": "3d", "computed_zorder": False})
-    X1, X2 = mesh(-0.5, 1.5, 33)
-    heights = pointwise(as_function("xor_formula", formula), X1, X2)
+    X1, X2 = mesh(-0.5, 1.5, 21)
+    heights = as_function("xor_formula", formula, "x1 x2")(X1, X2)
     draw_surface(left, X1, X2, total_of(features, X1, X2), "The total of your features")
     draw_surface(right, X1, X2, heights, "Your formula")
     return figure
@@ -192,14 +187,14 @@ def two_surfaces(features: Answer, formula: Any) -> Figure:
 
 @picture
 def rival_networks(relu: Answer, features: Answer, network: Any) -> Figure:
-    (W1, b1), (W2, b2) = [map(numbers, layer) for layer in answered("another_xor", network)]
+    (W1, b1), (W2, b2) = as_arrays(answered("another_xor", network))
 
     def output(x1: float, x2: float) -> Any:
-        return (W2 @ pointwise(relu, W1 @ (x1, x2) + b1.ravel()) + b2).item()
+        return (W2 @ on_arrays(relu)(W1 @ (x1, x2) + b1) + b2).item()
 
     figure, row = panels(3, 3.8, 3.4)
-    X1, X2 = mesh(0, 1, 33)
-    first, second = total_of(features, X1, X2), pointwise(output, X1, X2)
+    X1, X2 = mesh(0, 1, 25)
+    first, second = total_of(features, X1, X2), on_arrays(output)(X1, X2)
     outputs = ", ".join(f"{round(output(*corner), 6) + 0.0:g}" for corner in CORNERS)
     maps = [
         ("The first network", first, "cividis"),
@@ -221,7 +216,7 @@ def hinges_add_up(relu: Answer, place_hinge: Answer) -> None:
 
     def unit(bend: float, slope: float, side: str) -> Array:
         w, b, v = numbers(place_hinge(bend, slope, side)).ravel()
-        return numbers(v * pointwise(relu, w * xs + b))
+        return numbers(v * on_arrays(relu)(w * xs + b))
 
     def draw(count: int) -> Figure:
         figure, (apart, together) = panels(2, 4.4, 3.3)
@@ -246,10 +241,10 @@ def hinges_add_up(relu: Answer, place_hinge: Answer) -> None:
 
 @picture
 def upper_line(formula: Any) -> Figure:
-    function, xs = as_function("max_from_hinges", formula), np.linspace(-3, 3, 61)
+    function, xs = as_function("max_from_hinges", formula, "x1 x2"), np.linspace(-3, 3, 61)
     figure, row = panels(2, 3.8, 3.2)
     for axes, x2 in zip(row, (1, -1.5), strict=True):
-        ys = pointwise(function, xs, x2)
+        ys = function(xs, x2)
         axes.plot(xs, ys, color=ORANGE, linewidth=6, alpha=0.7, label="your formula")
         axes.plot(xs, xs, "--", color=BLUE, label="$x_1$")
         axes.axhline(x2, linestyle="--", color="k", label="$x_2$")

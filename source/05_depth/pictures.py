@@ -1,32 +1,30 @@
 """The pictures of lesson 5. Each is drawn with the answers that you pass to it."""
 
-from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import sympy as sp
-from checks import answered
-from drawing import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, panels, picture, slider
+from checks import answered, as_arrays, count_pieces
+from drawing import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PURPLE,
+    RED,
+    Answer,
+    as_function,
+    panels,
+    picture,
+    slider,
+)
 from matplotlib.figure import Figure
 
-Answer = Callable[..., Any]
 UNIT = np.linspace(0, 1, 1025)
 
 
 def heights(graph: Answer, layers: Any, xs: Any) -> Any:
-    arrays = [(np.array(W, float), np.array(b, float).ravel()) for W, b in layers]
-    return np.array(graph(arrays, xs.copy()), float).reshape(xs.shape)
-
-
-def count_pieces(xs: Any, ys: Any) -> int:
-    """A bend between two samples changes two slopes in a row, so count runs of changes."""
-    bent = np.abs(np.diff(np.diff(ys) / np.diff(xs))) > 1e-7
-    return 1 + int(np.sum(np.diff(bent.astype(int), prepend=0) == 1))
-
-
-def as_function(name: str, formula: Any, symbols: str) -> Any:
-    return np.vectorize(sp.lambdify(symbols.split(), answered(name, formula)), otypes=[float])
+    return np.array(graph(as_arrays(layers), xs.copy()), float).reshape(xs.shape)
 
 
 @picture
@@ -152,7 +150,7 @@ def flattened(lost_direction: Answer) -> Figure:
         right.plot(*(W @ inputs.T), "o", color=colour, ms=8)
     left.set(title="28 inputs, in rows along your direction", xlabel="$x_1$", ylabel="$x_2$")
     right.axline((0, 0), W[:, 0], color=GREY, lw=0.8, zorder=0)
-    right.set(title=f"Their 28 outputs, for W = {W.tolist()}", xlabel="$y_1$", ylabel="$y_2$")
+    right.set(title=f"Their outputs, for W = {W.tolist()}", xlabel="$y_1$", ylabel="$y_2$")
     for axes in (left, right):
         axes.axis("equal")
     return figure

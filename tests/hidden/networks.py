@@ -1,6 +1,28 @@
-"""Reading a network that a student built, and running it in exact arithmetic."""
+"""Networks to test with, and reading and running one that a student built, exactly."""
+
+from fractions import Fraction
+from itertools import pairwise
+
+import numpy as np
 
 from autograder.marking.kit import exact, parts
+
+# A third typed as 1 / 3 is not quite a third. Nothing closer than this counts as different.
+ROUNDING = Fraction(1, 10**9)
+
+
+def arrays(*values):
+    """The arrays of floats that the lessons promise as arguments."""
+    return tuple(np.array(value, float) for value in values)
+
+
+def case(layers, *inputs):
+    """A network and its inputs, from lists."""
+    return [arrays(*layer) for layer in layers], *arrays(*inputs)
+
+
+def random_layers(rng, widths, weights, offsets):
+    return [(rng.choice(weights, (m, n)), rng.choice(offsets, m)) for n, m in pairwise(widths)]
 
 
 def as_network(got, inputs, outputs=1):
@@ -18,6 +40,12 @@ def as_network(got, inputs, outputs=1):
 
 def hidden_widths(layers):
     return [len(b) for _, b in layers[:-1]]
+
+
+def as_two_units(got, inputs):
+    layers = as_network(got, inputs)
+    assert hidden_widths(layers) == [2], "it should have one hidden layer, of two units"
+    return layers
 
 
 def run_exactly(layers, x):

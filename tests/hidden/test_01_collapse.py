@@ -1,9 +1,8 @@
 """Marks 01_collapse."""
 
-from itertools import pairwise
-
 import numpy as np
 import sympy as sp
+from networks import arrays, random_layers
 
 from autograder.marking.kit import (
     Cases,
@@ -24,12 +23,8 @@ WHOLE = [-3.0, -2.0, 2.0, 3.0, 4.0]
 HALVES = [-2.5, -1.5, -0.5, 0.5, 1.5, 2.0]
 
 
-def arrays(*values):
-    return tuple(np.array(value, dtype=float) for value in values)
-
-
 def stack(rng, *widths, entries=WHOLE):
-    return [(rng.choice(entries, (m, n)), rng.choice(entries, m)) for n, m in pairwise(widths)]
+    return random_layers(rng, widths, entries, entries)
 
 
 def deep_stack(rng, depth):

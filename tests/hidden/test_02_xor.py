@@ -5,7 +5,7 @@ from itertools import combinations, product
 
 import numpy as np
 import sympy as sp
-from networks import run_exactly
+from networks import ROUNDING, as_two_units, run_exactly
 
 from autograder.marking.kit import (
     Cases,
@@ -14,7 +14,6 @@ from autograder.marking.kit import (
     expect,
     expect_choice,
     expect_formula,
-    parts,
     seeded,
     slip,
     ticks,
@@ -22,9 +21,6 @@ from autograder.marking.kit import (
 from reference import xor as reference
 
 x1, x2 = sp.symbols("x1 x2", real=True)
-
-# A third typed as 1 / 3 is not quite a third. Nothing closer than this counts as different.
-ROUNDING = Fraction(1, 10**9)
 
 
 def quarters(rng, low, high, shape):
@@ -313,9 +309,10 @@ class TestXorPredict:
             *quarters(rng, 0, 1, (3, 2)).tolist(),
         ],
     )
+    OFF_THE_CUT = quarters(rng, -3, 3, (3, 2)) + [0, 1 / 8]  # so > or >= is charged once
     BEYOND = Cases(
         reference.xor_predict,
-        [(3, 1), (-2, -2), (-1, -3), (-2, 0.5), (4, 4.375), *quarters(rng, -3, 3, (3, 2)).tolist()],
+        [(3, 1), (-2, -2), (-1, -3), (-2, 0.5), (4, 4.375), *OFF_THE_CUT.tolist()],
     )
 
     def test_square(self, answer):
@@ -389,12 +386,7 @@ class TestXorFormula:
 
 
 def as_rival(got):
-    layers = parts(got, 2, what="the list of layers")
-    (W1, b1), (W2, b2) = (parts(layer, 2, what="each layer, a pair (W, b),") for layer in layers)
-    return [
-        (exact(W1, (2, 2), what="W1"), exact(b1, (2,), what="b1")),
-        (exact(W2, (1, 2), what="W2"), exact(b2, (1,), what="b2")),
-    ]
+    return as_two_units(got, inputs=2)
 
 
 def wrong_corners(layers):

@@ -1,10 +1,11 @@
 """Marks 04_regions: a network's flat pieces, and how many there can be."""
 
 import math
-from itertools import combinations, pairwise, product
+from itertools import combinations, product
 
 import numpy as np
 import sympy as sp
+from networks import case, random_layers
 
 from autograder.marking.kit import (
     Cases,
@@ -24,15 +25,13 @@ ENTRIES = [-3.0, -2.0, -1.5, -0.5, 0.5, 1.5, 2.0, 3.0]
 
 def written(*layers, x):
     """The arguments (layers, x), from lists."""
-    return [(np.array(W, float), np.array(b, float)) for W, b in layers], np.array(x, float)
+    return case(layers, x)
 
 
 def drawn(rng, *widths):
     """A network and an input off its folds, with a unit on and a unit off in each hidden layer."""
     while True:
-        layers = [
-            (rng.choice(ENTRIES, (m, n)), rng.choice(ENTRIES, m)) for n, m in pairwise(widths)
-        ]
+        layers = random_layers(rng, widths, ENTRIES, ENTRIES)
         x = h = rng.choice(ENTRIES, widths[0])
         for W, b in layers[:-1]:
             z = W @ h + b
@@ -449,9 +448,14 @@ class TestR:
         return sum(factorial(N) / (factorial(k) * factorial(N - k)) for k in range(min(N, m) + 1))
 
 
+def rounds_down(got):
+    return isinstance(got, sp.Expr) and got.has(sp.floor)
+
+
 class TestRPlane:
     def test_formula(self, answer):
         """It is r(N, 2), as a polynomial."""
+        assert not rounds_down(answer.value), "it rounds down, which no polynomial does"
         formula = expect_formula(answer.value, reference.r_plane())
         assert not formula.atoms(sp.Function), "it is equal, but not written as a polynomial"
 
@@ -474,6 +478,11 @@ class TestRPlane:
     def middle_term_missing():
         """You have the marbles in corners, but too few on the floor. Try it for one line."""
         return 1 + N * (N - 1) / 2
+
+    @slip(when=rounds_down)
+    def floor_division():
+        """In a formula, // stays as a rounding. Divide with / instead."""
+        return 1 + N + N * (N - 1) // 2
 
 
 class TestRegionsAdded:

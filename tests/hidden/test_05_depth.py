@@ -7,7 +7,16 @@ from itertools import pairwise
 
 import numpy as np
 import sympy as sp
-from networks import as_network, hidden_widths, run_exactly
+from networks import (
+    ROUNDING,
+    arrays,
+    as_network,
+    as_two_units,
+    case,
+    hidden_widths,
+    random_layers,
+    run_exactly,
+)
 
 from autograder.marking.kit import (
     Cases,
@@ -21,9 +30,6 @@ from autograder.marking.kit import (
     ticks,
 )
 from reference import depth as reference
-
-# Weights such as 1/3 arrive rounded, which moves a graph by far less than this.
-ROUNDING = Fraction(1, 10**9)
 
 
 def corners(layers, low, high):
@@ -67,14 +73,8 @@ def heights(got, xs):
 
 
 def random_graph(rng, widths):
-    layers = [
-        (rng.integers(-4, 5, (n, m)) / 2, rng.integers(-4, 5, n) / 2) for m, n in pairwise(widths)
-    ]
-    return layers, rng.integers(-8, 9, 4) / 2
-
-
-def listed_graph(layers, xs):
-    return [(np.array(W, float), np.array(b, float)) for W, b in layers], np.array(xs, float)
+    halves = np.arange(-4, 5) / 2
+    return random_layers(rng, widths, halves, halves), rng.integers(-8, 9, 4) / 2
 
 
 class TestGraph:
@@ -82,8 +82,8 @@ class TestGraph:
     SHALLOW = Cases(
         reference.graph,
         [
-            listed_graph([([[2]], [1]), ([[-3]], [2])], [-2, 0.5]),
-            listed_graph([([[-2]], [1])], [-1, 2]),
+            case([([[2]], [1]), ([[-3]], [2])], [-2, 0.5]),
+            case([([[-2]], [1])], [-1, 2]),
             random_graph(rng, [1, 2, 1]),
             random_graph(rng, [1, 4, 1]),
         ],
@@ -91,7 +91,7 @@ class TestGraph:
     DEEP = Cases(
         reference.graph,
         [
-            listed_graph([([[1]], [1]), ([[-1]], [2]), ([[-2]], [1])], [-3, 0, 4]),
+            case([([[1]], [1]), ([[-1]], [2]), ([[-2]], [1])], [-3, 0, 4]),
             random_graph(rng, [1, 3, 2, 1]),
             random_graph(rng, [1, 2, 3, 2, 1]),
         ],
@@ -141,9 +141,7 @@ class TestGraph:
 class TestTent:
     def test_shape(self, answer):
         """A 1-2-1 network rises straight to (1/2, 1) and falls straight to (1, 0)."""
-        layers = as_network(answer.value, 1)
-        assert hidden_widths(layers) == [2], "it should have one hidden layer, of two units"
-        expect_joined(layers, *reference.TENT_POINTS)
+        expect_joined(as_two_units(answer.value, 1), *reference.TENT_POINTS)
 
     @slip(when=lambda got: heights(got, [0, 0.5, 1]) == [0, 1, 1])
     def levels_off():
@@ -313,22 +311,18 @@ class TestPieceBound:
         return math.prod(sum(math.comb(n, i) for i in range(widths[0])) for n in widths[1:-1])
 
 
-def points(xs, ys):
-    return np.array(xs, float), np.array(ys, float)
-
-
 class TestInterpolate:
     rng = seeded("interpolate")
     EVEN = [
-        points([0, 1], [2, -1]),
-        points([0, 1, 2], [0, 2, 1]),
-        points(range(5), rng.integers(-5, 6, 5)),
+        arrays([0, 1], [2, -1]),
+        arrays([0, 1, 2], [0, 2, 1]),
+        arrays(range(5), rng.integers(-5, 6, 5)),
     ]
     UNEVEN = [
-        points([0, 1, 3], [1, 3, 2]),
-        points([-3, -1, 2], [-2, 4, 1]),
-        points([0.5, 1, 4, 4.25], [1, 1, -2, 0]),
-        points(np.cumsum(rng.integers(1, 6, 7)) / 2 - 5, rng.integers(-9, 10, 7) / 2),
+        arrays([0, 1, 3], [1, 3, 2]),
+        arrays([-3, -1, 2], [-2, 4, 1]),
+        arrays([0.5, 1, 4, 4.25], [1, 1, -2, 0]),
+        arrays(np.cumsum(rng.integers(1, 6, 7)) / 2 - 5, rng.integers(-9, 10, 7) / 2),
     ]
 
     @staticmethod
@@ -602,6 +596,12 @@ class TestCompress:
         """Keeping k columns of W gives rank k, but not the closest matrix. Which directions matter
         most?"""
         return W[:, :k], np.eye(k, W.shape[1])
+
+    @slip
+    def multiplied_out(W, k):
+        """That is the best matrix, multiplied out. Return its two thin factors, as a pair."""
+        U, S, Vt = np.linalg.svd(W)
+        return U[:, :k] * S[:k] @ Vt[:k]
 
 
 class TestDepthOrWidth:

@@ -2,11 +2,10 @@
 
 import functools
 import math
-from itertools import pairwise
 
 import numpy as np
 import sympy as sp
-from networks import as_network, hidden_widths
+from networks import as_network, as_two_units, case, random_layers
 
 from autograder.marking.kit import Cases, expect_choice, expect_formula, seeded, slip, ticks
 from reference import training as reference
@@ -15,18 +14,9 @@ from reference import training as reference
 from reference.training import backprop, predict
 
 
-def case(layers, *tables):
-    """A network and its tables, as the arrays of floats that the lesson promises."""
-    layers = [(np.array(W, float), np.array(b, float)) for W, b in layers]
-    return layers, *(np.array(table, float) for table in tables)
-
-
 def random_case(rng, widths, rows, reach=2):
     """Halves and odd quarters: floats hold them exactly, so no rounding decides a gate."""
-    layers = [
-        (rng.choice([-1, -0.5, 0.5, 1], (n, m)), rng.choice([-0.25, 0.25, 0.75], n))
-        for m, n in pairwise(widths)
-    ]
+    layers = random_layers(rng, widths, [-1, -0.5, 0.5, 1], [-0.25, 0.25, 0.75])
     X, T = (rng.integers(-reach, reach + 1, (rows, size)) for size in (widths[0], widths[-1]))
     return case(layers, X, T)
 
@@ -434,8 +424,7 @@ def has_zero_weight(got):
 class TestStuckStart:
     def test_stuck(self, answer):
         """From a 2-2-1 start with no zero weight, 2,000 steps leave XOR unsolved."""
-        layers = as_network(answer.value, 2)
-        assert hidden_widths(layers) == [2], "it should have one hidden layer, of two units"
+        layers = as_two_units(answer.value, 2)
         assert not has_zero_weight(answer.value), "one of its weights is 0"
         parameters = reference.flatten(layers)
         assert not learns_xor(tuple(parameters)), (
