@@ -27,7 +27,7 @@ class Section(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Limits(Section, frozen=True):
-    cpu_seconds: Annotated[float, Meta(gt=0)] = 5
+    cpu_seconds: Annotated[float, Meta(gt=0)] = 30  # as nbgrader's own timeout
     wall_seconds: Annotated[float, Meta(gt=0)] = 30
     memory_mb: Annotated[int, Meta(ge=256, le=2**24)] = 2048
     disk_mb: Annotated[int, Meta(ge=1, le=2**24)] = 256

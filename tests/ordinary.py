@@ -23,7 +23,8 @@ EXERCISES = {
         "W, b = collapse([(np.eye(2), np.zeros(2)), (2 * np.eye(2), np.ones(2))])\n"
         "assert np.allclose(W, 2 * np.eye(2)) and np.allclose(b, 1)",
         """rng = np.random.default_rng(1)
-layers = [(rng.integers(-3, 4, (m, n)), rng.integers(-3, 4, m)) for n, m in [(2, 3), (3, 4), (4, 2)]]
+shapes = [(2, 3), (3, 4), (4, 2)]
+layers = [(rng.integers(-3, 4, (m, n)), rng.integers(-3, 4, m)) for n, m in shapes]
 x = sp.Matrix(sp.symbols("x1 x2"))
 y = x
 for V, c in layers:

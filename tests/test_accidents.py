@@ -164,7 +164,8 @@ OWN_EXERCISE = {
 }
 EXPLODING = {
     "explodes_when_expanded": "offset_formula = (a1 + a2 + a3 + b1 + b2 + b3) ** 10**6",
-    "tower": "P = lambda a, b: sp.Pow(a, b, evaluate=False)\noffset_formula = P(a1, P(2, P(2, b1 + 99)))",
+    "tower": "P = lambda a, b: sp.Pow(a, b, evaluate=False)\n"
+    "offset_formula = P(a1, P(2, P(2, b1 + 99)))",
 }
 RESAVED = {
     "bom": lambda text: b"\xef\xbb\xbf" + text,

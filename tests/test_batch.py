@@ -1,4 +1,4 @@
-"""`nbgrader autograde` as a batch: reruns, kills, full disks, and never stock's marks in silence."""
+"""`nbgrader autograde` as a batch: reruns, kills, full disks, and no silent fallback."""
 
 import json
 import os

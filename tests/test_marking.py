@@ -151,7 +151,8 @@ def test_an_unknown_mistake_gets_no_hint(built_course, tmp_path):
 
 
 def test_random_answers_get_the_same_mark_every_time(built_course, tmp_path):
-    dice = "import random\ncount_parameters = lambda w: (random.random(), np.random.default_rng().random(), hash('a'))"
+    dice = """import random
+count_parameters = lambda _: random.random() + np.random.default_rng().random() + hash("a") % 9"""
     path = Work(built_course).answer(count_parameters=dice).save(tmp_path / "a.ipynb")
     first, *others = grade(built_course, path, path, path)
     assert lost(first) and others == [first, first]
@@ -194,10 +195,24 @@ def test_json_has_the_documented_keys(built_course):
         "foldlab", "grade", "--json", "assignments/02_xor/xor.ipynb", cwd=built_course
     ).stdout
     result = json.loads(line)
-    assert (
-        list(result) == "notebook assignment student status score max_score notes exercises".split()
-    )
-    assert list(result["exercises"][0]) == "name status score max_score slip message".split()
+    assert list(result) == [
+        "notebook",
+        "assignment",
+        "student",
+        "status",
+        "score",
+        "max_score",
+        "notes",
+        "exercises",
+    ]
+    assert list(result["exercises"][0]) == [
+        "name",
+        "status",
+        "score",
+        "max_score",
+        "slip",
+        "message",
+    ]
     assert {exercise["status"] for exercise in result["exercises"]} == {"blank"}
 
 

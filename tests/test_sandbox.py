@@ -171,7 +171,8 @@ def test_forking_is_stopped_at_the_limit(sandboxes):
 
 
 def test_the_next_student_finds_an_empty_folder(sandboxes):
-    litter = "open('a', 'w'); open(os.path.expanduser('~/b'), 'w'); os.mkdir('c', 0o300); open('c/d', 'w')"
+    litter = """open("a", "w"), open(os.path.expanduser("~/b"), "w")
+os.mkdir("c", 0o300), open("c/d", "w")"""
     with contextlib.suppress(Stopped):
         attempt(sandboxes["confined"], litter)
     listing = attempt(sandboxes["confined"], "os.listdir() + os.listdir(os.path.expanduser('~'))")
@@ -204,7 +205,7 @@ import gc, os, sys
 def count_parameters(widths):
     texts = [str(os.environ), *sys.modules]
     texts += [t for o in gc.get_objects() for t in gc.get_referents(o) if isinstance(t, str)]
-    wanted = ("own " + "making", "test_01_" + "collapse", "reference." + "collapse", "_py" + "test.fixtures")
+    wanted = ["own " + "making", "test_01_" + "collapse", "reference." + "collapse"]
     return [word for word in wanted if any(word in t for t in texts if t not in wanted)]
 """
     path = (

@@ -10,7 +10,10 @@ from autograder.authoring.workflows import add_workflows
 from autograder.course import CONFIG_NAME, CannotRun, bundled_course, load_course
 
 FOLDERS = ("source", "reference", "tests/hidden")
-IGNORED_BY_GIT = "__pycache__/ .ipynb_checkpoints/ .pytest_cache/ .venv/ /.foldlab.lock /autograded/ /feedback/ /gradebook.db*"
+IGNORED_BY_GIT = """
+    __pycache__/ .ipynb_checkpoints/ .pytest_cache/ .venv/
+    /.foldlab.lock /autograded/ /feedback/ /gradebook.db* /report.html
+"""
 
 
 def init_course(folder: Path) -> None:

@@ -4,6 +4,7 @@ import sys
 
 from cyclopts import CycloptsError
 
+from autograder import NOT_ON_WINDOWS
 from autograder.cli import authoring, lms, marking, push, report  # noqa: F401
 from autograder.cli.app import app
 from autograder.course import CannotRun
@@ -11,6 +12,8 @@ from autograder.course import CannotRun
 
 def main() -> None:
     """Exit status: 0 marked, 1 below --fail-under or a failed check, 2 could not run or read."""
+    if sys.platform == "win32":
+        sys.exit(NOT_ON_WINDOWS)
     # jsonschema, under nbgrader, spends over a second on this optional checker of web addresses.
     sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
     try:

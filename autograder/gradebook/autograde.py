@@ -18,7 +18,7 @@ from nbgrader.preprocessors import Execute
 from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 
-from autograder.course import CONFIG_NAME, CannotRun, Course, load_course
+from autograder.course import CannotRun, Course, load_course
 from autograder.gradebook.batch import Batch
 from autograder.notebook.recognise import files_under, is_notebook
 from autograder.reports.terminal import inert
@@ -74,7 +74,7 @@ class Autograde(converters.Autograde):  # type: ignore[misc]
     def course(self) -> Course:
         """From the root each time: one formgrader may serve several courses."""
         course = load_course(Path(self.coursedir.root), self.coursedir.source_directory)
-        if "timeout" not in self.config.Execute and (course.root / CONFIG_NAME).exists():
+        if "timeout" not in self.config.Execute:
             return course
         timeout = Execute(parent=self).timeout
         seconds = timeout if timeout and timeout > 0 else A_DAY

@@ -50,7 +50,8 @@ class Batch:
             assignment = None
         if not (assignment and assignment.notebooks):
             raise CannotRun(
-                f"The gradebook has no assignment {name}. Run foldlab build, or nbgrader generate_assignment."
+                f"The gradebook has no assignment {name}. "
+                "Run foldlab build, or nbgrader generate_assignment."
             )
         self.source = self.folder(self.directory.source_directory, ".")
         release = self.folder(self.directory.release_directory, ".")
@@ -79,7 +80,7 @@ class Batch:
                 )
             if self.extras.is_unconfined(master) and not self.course.settings.trust:
                 raise CannotRun(
-                    f"{master.name} needs another kernel or executor, which runs outside the sandbox. "
+                    f"{master.name} needs a kernel or executor outside the sandbox. "
                     "To allow that, set `trust: true` in course.yml."
                 )
 

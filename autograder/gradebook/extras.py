@@ -33,8 +33,11 @@ class Extras:
         unset = [
             step for step in ONLY_IF_CONFIGURED if not self.converter.config.get(step.__name__)
         ]
-        added = [step for step in steps if step not in (*DONE_BY_THE_ENGINE, *unset)]
-        return [step for step in map(exporter.register_preprocessor, added) if step.enabled]
+        exporter._preprocessors = []
+        for step in steps:
+            if step not in (*DONE_BY_THE_ENGINE, *unset):
+                exporter.register_preprocessor(step)  # takes a name, a class or an instance
+        return [step for step in exporter._preprocessors if getattr(step, "enabled", True)]
 
     def is_unconfined(self, master: Master) -> bool:
         """Whether nbgrader's executor, or the course's own, runs this notebook in our place."""
@@ -75,7 +78,7 @@ class Extras:
         return scratch
 
     def finish(self, path: Path, master: Master, marked: Marked, student: str) -> None:
-        """Run the later steps on the written notebook, and mark its assert cells by what they leave."""
+        """Run the later steps on the written notebook, and score the assert cells anew."""
         steps = [s for s in self.after if not (master.is_guarded and isinstance(s, stock.Execute))]
         if self.is_unconfined(master):
             steps = [stock.ClearOutput(), *[self.execute] * (not self.has_own_executor), *steps]

@@ -31,13 +31,9 @@ class Summary:
             self.unmarked.append(result)
 
     def write(self, log: logging.Logger) -> None:
-        statuses = Counter(result.status for result in self.unmarked)
-        counts = {
-            "marked": len(self.scores),
-            **statuses,
-            "unchanged": self.unchanged,
-            "late": len(self.late),
-        }
+        counts = Counter(marked=len(self.scores))
+        counts.update(result.status for result in self.unmarked)
+        counts.update(unchanged=self.unchanged, late=len(self.late))
         log.info(
             "%s: %s", self.assignment, ", ".join(f"{n} {what}" for what, n in counts.items() if n)
         )

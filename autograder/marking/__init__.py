@@ -1,1 +1,1 @@
-"""Testing a notebook, comparing with the reference and naming mistakes. No database, no printing."""
+"""Testing, comparing with the reference and naming mistakes. No database, no printing."""

@@ -1,4 +1,4 @@
-"""A student's answer as a hidden test sees it: something to call or to read, which keeps a record."""
+"""A student's answer as a hidden test sees it: something to call or read, with a record."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from autograder.marking.compare import expect
 from autograder.marking.show import show
 from autograder.marking.verdicts import Wrong
-from autograder.sandbox.codec import BadData, Opaque, decode, encode
+from autograder.sandbox.codec import FUNCTION, BadData, decode, encode
 from autograder.sandbox.messages import Failure
 from autograder.sandbox.watch import Stopped
 
@@ -86,7 +86,7 @@ class Answer:
     ) -> Iterator[tuple[Arguments, Any]]:
         inputs, self.is_function = list(inputs), True
         sent = sent or [encode(tuple(arguments)) for arguments in inputs]
-        if self.value != Opaque("a function"):
+        if self.value != FUNCTION:
             raise Wrong("it should be a function")
         try:
             replies = self.source.call(self.name, sent)

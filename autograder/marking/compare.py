@@ -115,7 +115,7 @@ def numbers(got: Any, shape: Shape, what: str, convert: Callable[[Any], Any]) ->
     if not shape:
         if not isinstance(got, NUMBERS):
             raise Wrong(f"{what} should be one number, not {kind_of(got)}")
-        if not abs(got) < LARGEST:
+        if not -LARGEST < got < LARGEST:
             raise Wrong(f"{what} should be a finite number of ordinary size")
         return convert(got)
     if isinstance(got, Column) and len(shape) == 1:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import gc
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -33,7 +34,7 @@ PRELOADABLE = {"matplotlib", "networkx", "numpy", "pandas", "scipy", "sklearn", 
 @dataclass
 class Marked:
     result: Result
-    cells: list[Cell] = field(default_factory=list)  # repaired, with outputs and feedback
+    cells: list[Cell] | None = None  # repaired, with outputs and feedback
     answers: dict[str, str] = field(default_factory=dict)  # by grade id; blank ones are left out
     made: dict[str, bytes] = field(default_factory=dict)  # files that the notebook wrote
     is_seen: bool = True  # False if the student's work could not be looked at
@@ -45,7 +46,7 @@ class Marker:
     def __init__(self, course: Course, private: tuple[Path, ...] = ()) -> None:
         self.course = course
         self.sandbox = Sandbox(course, private)
-        self.suites: dict[str, Suite | None] = {}
+        self.suites: dict[str, Suite] = {}
         self.baselines: dict[Master, Pass] = {}
         self.prepared: set[Master] = set()
 
@@ -57,21 +58,22 @@ class Marker:
 
     def prepare(self, master: Master) -> Suite | None:
         """The sandbox warms up while the tests load."""
+        name = master.assignment
+        has_tests = master.is_guarded or (self.course.hidden_tests / f"test_{name}.py").exists()
         if master not in self.prepared:
             self.prepared.add(master)
             run = [c for c in master.cells if c.is_code and not is_skipped(master.role_of(c))]
             imported = {module for cell in run for module in imports_in(cell.source)}
+            imported |= {"sympy"} if has_tests else set()  # any answer may hold sympy numbers
             self.sandbox.warm(sorted(m for m in imported if m.split(".")[0] in PRELOADABLE))
-        if master.assignment not in self.suites:
-            self.suites[master.assignment] = None
-            if (
-                master.is_guarded
-                or (self.course.hidden_tests / f"test_{master.assignment}.py").exists()
-            ):
-                from autograder.marking.suite import Suite
+        if has_tests and name not in self.suites:
+            gc.disable()  # what loads now is no garbage, and looking through it takes time
+            from autograder.marking.suite import Suite
 
-                self.suites[master.assignment] = Suite(self.course, master.assignment)
-        return self.suites[master.assignment]
+            self.suites[name] = Suite(self.course, name)
+            gc.freeze()
+            gc.enable()
+        return self.suites.get(name)
 
     def mark(
         self,

@@ -1,4 +1,4 @@
-"""A cell's outputs in a notebook's own form, and nbgrader's rule for marking an assert cell by them."""
+"""A cell's outputs in a notebook's form, and nbgrader's rule for marking an assert cell."""
 
 import re
 from typing import Any

@@ -1,4 +1,4 @@
-"""Which cells to run, in what order: once as handed in, and once with earlier mistakes put right."""
+"""Which cells to run: once as handed in, and once with earlier mistakes put right."""
 
 from collections import defaultdict
 from functools import cached_property

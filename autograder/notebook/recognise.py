@@ -60,7 +60,7 @@ def find_notebooks(folder: Path, masters: list[Master]) -> dict[Master, Candidat
     """The file that answers each master. A master that nobody answered is left out."""
     named = {f"{master.name}.ipynb": master for master in masters}
     found: dict[Master, list[Candidate]] = {master: [] for master in masters}
-    strays = []
+    strays: list[Candidate] = []
     for path in filter(is_notebook, files_under(folder)):
         candidate, master = Candidate(path), named.get(str(path.relative_to(folder)))
         try:

@@ -36,8 +36,8 @@ def repair(cells: list[Cell], master: Master) -> tuple[list[Placed], list[str]]:
     work.reorder()
     for placed in work.cells:
         # A student's ids and metadata are not carried into the staff's pages.
-        cell, role = placed.cell, placed.role
-        placed.cell = role.as_cell(cell.source) if role else Cell(cell.cell_type, cell.source)
+        cell, part = placed.cell, placed.role
+        placed.cell = part.as_cell(cell.source) if part else Cell(cell.cell_type, cell.source)
         placed.cell.outputs, placed.cell.attachments = cell.outputs, cell.attachments
     notes = [note.format(n=n, s="s" * (n > 1)) for note, n in work.repairs.items()]
     return work.cells, notes

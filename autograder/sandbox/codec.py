@@ -30,6 +30,9 @@ class Opaque:
     description: str
 
 
+FUNCTION = Opaque("a function")
+
+
 class Column(list[Any]):
     """A one-column sympy Matrix, which is also sympy's only way to write a vector."""
 
@@ -131,7 +134,9 @@ def take_apart(value: Any) -> tuple[str, Iterable[Any]]:
         return "list", value
     if isinstance(value, Opaque):
         return "opaque", [value.description]
-    return "opaque", ["a function" if callable(value) else f"a {type(value).__name__} object"]
+    return "opaque", [
+        FUNCTION.description if callable(value) else f"a {type(value).__name__} object"
+    ]
 
 
 def rebuild(flat: Any, budget: Budget, depth: int) -> Any:

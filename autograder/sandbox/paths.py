@@ -10,12 +10,17 @@ from autograder.course import Course, bundled_course
 
 SYSTEM = """
     /bin /sbin /lib /lib32 /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/share
-    /usr/local/bin /usr/local/lib /nix/store /dev/urandom /dev/random /dev/zero
-    /etc/ld.so.cache /etc/localtime /etc/alternatives /etc/fonts /etc/mime.types /var/cache/fontconfig
+    /usr/local/bin /usr/local/lib /nix/store /dev/urandom /dev/random /dev/zero /etc/ld.so.cache
+    /etc/localtime /etc/alternatives /etc/fonts /etc/mime.types /var/cache/fontconfig
 """
-NETWORK = (
-    "/etc/hosts /etc/resolv.conf /etc/nsswitch.conf /etc/gai.conf /etc/ssl/certs /etc/pki/tls/certs"
-)
+NETWORK = """
+    /etc/hosts /etc/resolv.conf /etc/nsswitch.conf /etc/gai.conf /etc/ssl/certs /etc/pki/tls/certs
+"""
+# A course may grant its own data/ folder, but not what holds answers or marks.
+NEVER_GRANTED = """
+    reference tests assignments submitted autograded feedback gradebook.db course.yml
+    nbgrader_config.py report.html .git .pushes
+"""
 
 
 def library_folders() -> list[str]:
@@ -42,11 +47,7 @@ def readable_paths(course: Course, private: tuple[Path, ...] = ()) -> list[str]:
     staff += [bundled_course(), course.source, *private]
     staff += filter(None, (course.exchange, course.database_file))
     allowed = [part for path in wanted for part in around(path, [*staff, course.root])]
-    # A course may grant its own data/ folder, but not what holds answers or marks.
-    closed = (
-        "reference tests assignments submitted autograded feedback gradebook.db course.yml .git"
-    )
-    staff += [course.root / name for name in [*closed.split(), "nbgrader_config.py"]]
+    staff += [course.root / name for name in NEVER_GRANTED.split()]
     staff = [path for path in staff if path != course.root]
     for granted in course.settings.read_paths:
         allowed += around(course.root / Path(granted).expanduser(), staff)

@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 import msgspec
 
 from autograder.sandbox.capture import STUDENT_FILE, Shell, describe
-from autograder.sandbox.codec import decode, encode
+from autograder.sandbox.codec import FUNCTION, decode, encode
 from autograder.sandbox.messages import Call, Channel, Failure, Leave, Look, Reply, Request, Run
 
 # Taken now, so that rebinding them in `builtins` does not change how a check cell runs.
@@ -66,7 +66,7 @@ class Server:
             return Reply(failure=Failure("NameError", f"name '{request.name}' is not defined"))
         answer = self.names[request.name]
         if isinstance(request, Look):
-            return Reply([self.attempt(lambda: answer)])
+            return Reply([self.attempt(lambda: FUNCTION if callable(answer) else answer)])
         return Reply([self.attempt(answer, *decode(data)) for data in request.arguments])
 
     def attempt(self, function: Callable[..., Any], *arguments: Any) -> bytes | Failure:
@@ -118,7 +118,7 @@ class Server:
         try:
             tree = COMPILE(source, file, "exec", ast.PyCF_ONLY_AST | AWAIT)
         except SyntaxError:
-            source = self.shell.transform_cell(source)
+            source = self.shell.transform_cell(source)  # type: ignore[no-untyped-call]
             tree = COMPILE(source, file, "exec", ast.PyCF_ONLY_AST | AWAIT)
         return source, tree.body
 

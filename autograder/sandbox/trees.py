@@ -102,6 +102,9 @@ def from_postfix(steps: tuple[Any, ...]) -> sp.Basic:
 def apply(operation: Any, arguments: tuple[sp.Basic, ...]) -> sp.Basic:
     if operation is ExprCondPair:
         return operation(*arguments)
+    is_arithmetic = issubclass(operation, sp.Expr) and operation is not sp.Piecewise
+    if is_arithmetic and not all(isinstance(argument, sp.Expr) for argument in arguments):
+        raise Unsupported("does arithmetic on a comparison")
     is_constant = operation not in (sp.Add, sp.Mul) and all(a.is_number for a in arguments)
     if is_constant and not all(abs(complex(a)) <= MAX_CONSTANT_ARGUMENT for a in arguments):
         raise Unsupported("holds a number too large to work with")

@@ -53,9 +53,8 @@ class Watch:
             self.cpu_at_start = cpu - TICK
         self.asleep += 0 if is_busy else TICK
         if cpu - self.cpu_at_start > self.limits.cpu_seconds:
-            raise Stopped(
-                f"ran past the time limit of {self.limits.cpu_seconds:g} s: an endless loop, or too slow"
-            )
+            limit = f"the time limit of {self.limits.cpu_seconds:g} s"
+            raise Stopped(f"ran past {limit}: an endless loop, or too slow")
         if self.asleep > self.limits.wall_seconds:
             raise Stopped(f"slept or waited past the time limit of {self.limits.wall_seconds:g} s")
         self.next_tick = time.monotonic() + TICK
