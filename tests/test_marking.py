@@ -191,28 +191,10 @@ class TestProductByHand:
 
 
 def test_json_has_the_documented_keys(built_course):
-    line = run(
-        "foldlab", "grade", "--json", "assignments/02_xor/xor.ipynb", cwd=built_course
-    ).stdout
-    result = json.loads(line)
-    assert list(result) == [
-        "notebook",
-        "assignment",
-        "student",
-        "status",
-        "score",
-        "max_score",
-        "notes",
-        "exercises",
-    ]
-    assert list(result["exercises"][0]) == [
-        "name",
-        "status",
-        "score",
-        "max_score",
-        "slip",
-        "message",
-    ]
+    done = run("foldlab", "grade", "--json", "assignments/02_xor/xor.ipynb", cwd=built_course)
+    result = json.loads(done.stdout)
+    assert " ".join(result) == "notebook assignment student status score max_score notes exercises"
+    assert " ".join(result["exercises"][0]) == "name status score max_score slip message"
     assert {exercise["status"] for exercise in result["exercises"]} == {"blank"}
 
 

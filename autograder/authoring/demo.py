@@ -13,6 +13,7 @@ from autograder.authoring.init import init_course
 from autograder.authoring.simulate import Attempt, Simulation
 from autograder.course import CONFIG_NAME, CannotRun, Course, load_course
 from autograder.gradebook.ledger import Ledger
+from autograder.gradebook.report import write_report
 from autograder.gradebook.seam import gradebook_of
 from autograder.marking.result import Result
 from autograder.notebook.master import load_masters
@@ -21,6 +22,9 @@ from autograder.sandbox.session import for_own_code
 
 CLASS_SIZE = 30
 STUDENTS = [f"sim{number:02}" for number in range(1, CLASS_SIZE + 1)]
+NBGRADER = Path(sys.executable).with_name("nbgrader")
+TRUST = "\n# Set by foldlab demo. Remove it before marking real work.\ntrust: true\n"
+ENDLESS = "def {}(*arguments):\n    while True:\n        pass"
 Marks = dict[tuple[str, str], float]  # by student and assignment
 
 
@@ -31,16 +35,12 @@ def run_demo(folder: Path | None) -> int:
     if for_own_code(course).settings.trust:
         print("There is no sandbox here. The simulated students' code is ours, so it runs without.")
         with (folder / CONFIG_NAME).open("a") as settings:
-            settings.write(
-                "\n# Set by foldlab demo. Remove it before marking real work.\ntrust: true\n"
-            )
+            settings.write(TRUST)
     built_to_earn = hand_in_all(course)
     print(f"{CLASS_SIZE} simulated students have handed in. One has written an endless loop.")
     for name in course.assignment_names():
         print(f"\n$ nbgrader autograde {name}", flush=True)
-        if subprocess.run(
-            [Path(sys.executable).with_name("nbgrader"), "autograde", name], cwd=folder
-        ).returncode:
+        if subprocess.run([NBGRADER, "autograde", name], cwd=folder).returncode:
             raise CannotRun(f"nbgrader autograde {name} failed.")
     earned, results = read_marks(course)
     print_marks(course, earned, results)
@@ -52,6 +52,8 @@ def run_demo(folder: Path | None) -> int:
     if not wrong:
         print("\nEvery mark in the gradebook is what its student was built to earn.")
     print(f"The course, its gradebook and the marked notebooks are in {folder}")
+    write_report(course, None, folder / "report.html")
+    print(f"Open the class report: {(folder / 'report.html').as_uri()}")
     return int(bool(wrong))
 
 
@@ -65,12 +67,8 @@ def hand_in_all(course: Course) -> Marks:
         for student, (slipping, skipping) in habits.items():
             attempts = simulation.attempts(rng, slipping, skipping, student)
             if (number, student) == (0, STUDENTS[1]):
-                name = next(
-                    check.name for check in simulation.checks if stand_ins.is_function(check)
-                )
-                attempts[name] = Attempt(
-                    f"def {name}(*arguments):\n    while True:\n        pass", 0
-                )
+                name = next(filter(stand_ins.is_function, simulation.checks)).name
+                attempts[name] = Attempt(ENDLESS.format(name), 0)
             simulation.hand_in(course.root, student, attempts)
             built_to_earn[student, master.assignment] = sum(
                 each.score for each in attempts.values()
