@@ -1,0 +1,103 @@
+"""The released notebooks, as a student meets them: in a real kernel, without our packages."""
+
+import shutil
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from tests.support import ROOT, Work, grade, lost
+
+ASSIGNMENTS = sorted(path.parent.name for path in ROOT.glob("assignments/*/*.ipynb"))
+LESSONS = [name for name in ASSIGNMENTS if not name.endswith("exam")]
+WIDGET = "application/vnd.jupyter.widget-view+json"
+
+
+def outputs_of(work, folder, missing=()):
+    """Every output of a run from top to bottom, in which the `missing` packages are absent too."""
+    shutil.copytree(work.course / "assignments" / work.assignment, folder, dirs_exist_ok=True)
+    notebook = nbformat.read(work.save(folder / work.name), as_version=4)
+    absent = dict.fromkeys(["autograder", "reference", *missing])
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(f"import sys; sys.modules |= {absent}"))
+    notebook.cells.append(nbformat.v4.new_code_cell("import autograder"))
+    NotebookClient(notebook, allow_errors=True, resources={"metadata": {"path": folder}}).execute()
+    *outputs, last = (output for cell in notebook.cells for output in cell.get("outputs", []))
+    assert last.ename == "ModuleNotFoundError"
+    return outputs
+
+
+def errors(outputs):
+    return [f"{each.ename}: {each.evalue}" for each in outputs if each.output_type == "error"]
+
+
+def printed(outputs, stream):
+    return "".join(each.text for each in outputs if each.get("name") == stream)
+
+
+def pictures(outputs):
+    return [each.data for each in outputs if "image/png" in each.get("data", {})]
+
+
+def expect_clean(outputs):
+    assert errors(outputs) == []
+    assert printed(outputs, "stderr") == ""
+    assert "cannot be drawn" not in printed(outputs, "stdout")
+    assert "not answered yet" not in printed(outputs, "stdout")
+
+
+@pytest.mark.parametrize("assignment", ASSIGNMENTS)
+def test_a_blank_notebook_only_asks_for_answers(built_course, tmp_path, assignment):
+    outputs = outputs_of(Work(built_course, assignment, solved=False), tmp_path)
+    assert errors(outputs)
+    assert [error for error in errors(outputs) if "is not answered yet" not in error] == []
+    assert "cannot be drawn" not in printed(outputs, "stdout")
+
+
+@pytest.mark.parametrize("assignment", ASSIGNMENTS)
+def test_a_solved_notebook_passes_and_draws(built_course, tmp_path, assignment):
+    outputs = outputs_of(Work(built_course, assignment), tmp_path)
+    expect_clean(outputs)
+    if assignment in LESSONS:
+        sliders = [each for each in pictures(outputs) if WIDGET in each]
+        assert sliders
+        assert len(pictures(outputs)) - len(sliders) >= 2
+
+
+def test_without_widgets_every_slider_is_a_still(built_course, tmp_path):
+    work = Work(built_course)
+    work["affine"] = "def affine(W, b, x):\n    print('left in')\n    return W @ x + b"
+    outputs = outputs_of(work, tmp_path, missing=["ipywidgets"])
+    expect_clean(outputs)
+    drawing = [cell for cell in work.cells if "import pictures" in cell["source"]]
+    assert len(pictures(outputs)) == len(drawing)
+    assert not any(WIDGET in each for each in pictures(outputs))
+    # Only the checks' calls print: a picture's thousands would bury the page.
+    assert printed(outputs, "stdout").count("left in") == work["affine_check"].count("check(")
+
+
+RESTYLE = """
+def restyle(value):
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return [restyle(item) for item in value]
+    return {number}(value)
+
+def restyled(function):
+    return lambda *arguments: restyle(function(*arguments))
+"""
+
+
+@pytest.mark.parametrize("number", ["", "sp.sympify"], ids=["lists", "sympy"])
+def test_masters_accept_earlier_answers_in_any_style(built_course, tmp_path, number):
+    paths = []
+    for lesson in LESSONS:
+        work = Work(built_course, lesson)
+        for cell in work.cells:
+            name = cell["metadata"].get("nbgrader", {}).get("grade_id")
+            if f"def {name}(" in cell["source"]:
+                cell["source"] += f"\n{name} = restyled({name})"
+        work.insert_after("setup", RESTYLE.format(number=number))
+        paths.append(work.save(tmp_path / work.name))
+    for result in grade(built_course, *paths):
+        assert {name: result["exercises"][name]["message"] for name in lost(result)} == {}
