@@ -30,6 +30,8 @@ SCRATCH = {
     "warns": "import warnings; warnings.warn('careful')",
     "fills_memory": FILL_MEMORY,
     "fills_disk": FILL_DISK,
+    "writes_over_itself": "!mkdir collapse.ipynb; touch collapse.ipynb/x",
+    "writes_odd_names": "open(b'\\xff', 'w'); open('timestamp.txt', 'w').write('never')",
     "forks_once": "import os; os.fork()",
     "plots": "%matplotlib inline\nimport matplotlib.pyplot as plt\nplt.plot([1, 2]);",
     "rebinds_a_function": "affine = compose = 3",
@@ -115,8 +117,13 @@ HARMLESS = {
     "rebound_then_called": rebound_then_called,
     "symbol_spoiled_just_above": symbol_spoiled_just_above,
     "name_from_a_check_cell": name_from_a_check_cell,
+    "half_an_emoji": lambda w: w.cells[0].update(
+        source="\ud83d", attachments={"a": {"b": "\ud83d"}}
+    ),
     "unknown_kernel": lambda w: w.notebook["metadata"]["kernelspec"].update(name="conda-env-x"),
     "magics": lambda w: w.answer(affine="%%time\n!echo hello\n%pwd\n" + w["affine"]),
+    "unknown_magic": lambda w: w.answer(affine="%no_such_magic\n" + w["affine"]),
+    "unused_missing_import": lambda w: w.answer(affine="import google.colab\n" + w["affine"]),
     "loop_below_the_answer": lambda w: w.answer(affine=w["affine"] + "\nwhile True: pass"),
 }
 
@@ -182,6 +189,7 @@ UNREADABLE = {
 }
 RENAMED = {
     "numbered": "collapse (1).ipynb",
+    "not_utf8": "l\udce9\udce7on.ipynb",
     "upper": "COLLAPSE.IPYNB",
     "deep": "work/Copy of it.ipynb",
 }

@@ -111,6 +111,25 @@ def test_the_right_answer_does_not_come_back_out_of_the_second_marking(built_cou
     assert "first[1] + second[1]" in result["exercises"]["collapse"]["message"]
 
 
+def test_an_answer_is_never_marked_as_its_own_replacement(built_course, tmp_path):
+    answers = {
+        "affine": "affine = 0",
+        "compose": "compose = missing(affine)",
+        "collapse": BY_COMPOSE,
+    }
+    assert lost(one(built_course, tmp_path, **answers)) == {"affine", "compose"}
+
+
+def test_a_helper_further_down_and_a_wrong_earlier_answer_together(built_course, tmp_path):
+    work = Work(built_course).answer(compose=OFFSETS_ADDED, collapse="collapse = fold(compose)")
+    work.insert_after(
+        "why_collapse",
+        "import functools\ndef fold(f): return functools.partial(functools.reduce, f)",
+    )
+    (result,) = grade(built_course, work.save(tmp_path / "a.ipynb"))
+    assert lost(result) == {"compose"}
+
+
 def test_what_a_call_changes_does_not_reach_the_next_exercise(built_course, tmp_path):
     vandal = "def affine(W, b, x):\n    global np\n    np = None\n    return W @ x + b"
     fit = "def fit_line(xs, ys): return np.polyfit(xs, ys, 1)"

@@ -42,22 +42,18 @@ class Autograde(converters.Autograde):  # type: ignore[misc]
         """Find folders. Which file in each is the notebook is for the engine to work out."""
         directory = self.coursedir
         pattern = self._format_source("(?P<assignment>.*)", "(?P<student>.*)", escape=True)
-        self.folders: dict[str, dict[str, Path]] = defaultdict(dict)
+        self.students: dict[str, list[str]] = defaultdict(list)  # by assignment
         wanted = self._format_source(directory.assignment_id, directory.student_id)
-        wanted = (
-            glob.escape(directory.root) + wanted.removeprefix(directory.root)
-            if wanted.startswith(directory.root)
-            else wanted
-        )
+        wanted = wanted.replace(directory.root, glob.escape(directory.root), 1)
         for folder in map(Path, sorted(glob.glob(wanted))):
             names = re.fullmatch(pattern, str(folder))
             if not names or names["student"] in directory.student_id_exclude.split(","):
                 continue
             if any(map(is_notebook, files_under(folder))) or any(folder.glob("*.ipynb")):
-                self.folders[names["assignment"]][names["student"]] = folder
+                self.students[names["assignment"]].append(names["student"])
             else:
                 self.log.warning("No notebook was handed in at %s", inert(str(folder)))
-        if not self.folders:
+        if not self.students:
             super().init_notebooks()  # nbgrader's own message, and its "did you mean"
 
     def convert_notebooks(self) -> None:
@@ -85,35 +81,35 @@ class Autograde(converters.Autograde):  # type: ignore[misc]
 
     def mark_all(self, course: Course) -> set[str]:
         """Returns the students whose work could not be read."""
-        failures = set()
-        with (
-            one_writer(course.root),
-            Gradebook(self.coursedir.db_url, self.coursedir.course_id) as gradebook,
-        ):
-            for name, folders in self.folders.items():
-                if not self.create_student:
-                    for student in folders.keys() - set(gradebook.db.scalars(select(Student.id))):
-                        self.log.error(
-                            "No student with ID '%s' exists in the database", inert(student)
-                        )
-                        failures.add(student)
-                        del folders[student]
-                summary = Batch(self, course, gradebook, name, folders).run()
+        directory, failures = self.coursedir, set()
+        with one_writer(course.root), Gradebook(directory.db_url, directory.course_id) as gradebook:
+            known = set(gradebook.db.scalars(select(Student.id)))
+            for name, students in self.students.items():
+                refused = set() if self.create_student else set(students) - known
+                for student in sorted(refused):
+                    self.log.error("The gradebook has no student %s.", inert(student))
+                batch = Batch(self, course, gradebook, name)
+                summary = batch.run([student for student in students if student not in refused])
                 summary.write(self.log)
-                failures |= {str(r.student) for r in summary.unmarked if r.status == "unreadable"}
+                unreadable = (each for each in summary.unmarked if each.status == "unreadable")
+                failures |= refused | {str(result.student) for result in unreadable}
         return failures
 
-    def before_student(self, notebooks: list[str]) -> None:
-        self.notebooks = notebooks
-        self.run_pre_convert_hook()
+    def before_student(self, assignment: str, student: str) -> None:
+        if self.pre_convert_hook:
+            self.notebooks = self.handed_in(assignment, student)
+            self.run_pre_convert_hook()
 
     def after_student(self, assignment: str, student: str) -> None:
         self.log.addFilter(is_news)
         self.set_permissions(assignment, student)
         self.log.removeFilter(is_news)
         if self.post_convert_hook:
-            self.notebooks = sorted(map(str, self.folders[assignment][student].glob("*.ipynb")))
+            self.notebooks = self.handed_in(assignment, student)
             self.run_post_convert_hook()
+
+    def handed_in(self, assignment: str, student: str) -> list[str]:
+        return sorted(map(str, Path(self._format_source(assignment, student)).glob("*.ipynb")))
 
 
 def is_news(record: logging.LogRecord) -> bool:

@@ -9,6 +9,7 @@ from nbconvert.preprocessors import ClearMetadataPreprocessor
 from nbgrader import preprocessors as stock
 from nbgrader.utils import setenv
 
+from autograder.course import CannotRun
 from autograder.marking.marker import Marked, hold_if_needed
 from autograder.marking.outputs import score_outputs
 from autograder.notebook.master import Master
@@ -38,6 +39,23 @@ class Extras:
             if step not in (*DONE_BY_THE_ENGINE, *unset):
                 exporter.register_preprocessor(step)  # takes a name, a class or an instance
         return [step for step in exporter._preprocessors if getattr(step, "enabled", True)]
+
+    @property
+    def description(self) -> object:
+        """What the fingerprint needs to know."""
+        return self.runs_code, [type(step).__name__ for step in self.before + self.after]
+
+    def check_can_run(self, master: Master, trust: bool) -> None:
+        if master.is_guarded and not self.runs_code:
+            raise CannotRun(f"{master.name} is marked by hidden tests, so it must be executed.")
+        if self.is_unconfined(master) and not trust:
+            raise CannotRun(
+                f"{master.name} needs a kernel or executor outside the sandbox. "
+                "To allow that, set `trust: true` in course.yml."
+            )
+
+    def is_run_by_us(self, master: Master) -> bool:
+        return self.runs_code and not self.is_unconfined(master)
 
     def is_unconfined(self, master: Master) -> bool:
         """Whether nbgrader's executor, or the course's own, runs this notebook in our place."""
@@ -82,7 +100,7 @@ class Extras:
         steps = [s for s in self.after if not (master.is_guarded and isinstance(s, stock.Execute))]
         if self.is_unconfined(master):
             steps = [stock.ClearOutput(), *[self.execute] * (not self.has_own_executor), *steps]
-        if not steps or not marked.is_seen:
+        if not steps or not marked.is_seen or marked.cells is None:
             return
         notebook = self.apply(steps, nbformat.read(path, 4), master, student, path.parent)
         nbformat.write(notebook, path)

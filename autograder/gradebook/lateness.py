@@ -7,7 +7,8 @@ from typing import Any
 from nbgrader.api import SubmittedAssignment, SubmittedNotebook
 from nbgrader.preprocessors import AssignLatePenalties
 
-from autograder.gradebook.ledger import NOTEBOOKS, Ledger
+from autograder.gradebook.ledger import Ledger
+from autograder.gradebook.rows import update_all
 
 
 def assign_penalties(ledger: Ledger, students: set[str], parent: Any) -> set[str]:
@@ -35,6 +36,6 @@ def assign_penalties(ledger: Ledger, students: set[str], parent: Any) -> set[str
             penalty = rule._check_late_penalty(SimpleNamespace(score=score), penalty)
         if penalty != before:
             changes.append({"id": id, "late_submission_penalty": penalty})
-    ledger.change(NOTEBOOKS, ["id"], changes)
+    update_all(ledger.db, SubmittedNotebook.__table__, ["id"], changes)
     ledger.db.commit()
     return late

@@ -5,12 +5,20 @@ from typing import Any
 
 from nbgrader import api
 from nbgrader.api import Comment, Grade, Student, SubmittedAssignment, SubmittedNotebook
-from sqlalchemy import insert, select, update
+from sqlalchemy import bindparam, insert, select, update
 
 
 def insert_all(db: Any, table: Any, rows: list[dict[str, Any]]) -> None:
     for start in range(0, len(rows), 1000):
         db.execute(insert(table.__table__), rows[start : start + 1000])
+
+
+def update_all(db: Any, table: Any, keys: list[str], rows: list[dict[str, Any]]) -> None:
+    """Set each row's other columns, where its keys match."""
+    statement = update(table).where(*(table.c[key] == bindparam(f"key_{key}") for key in keys))
+    if rows:
+        renamed = [{f"key_{k}" if k in keys else k: v for k, v in row.items()} for row in rows]
+        db.execute(statement, renamed)
 
 
 def enrol(db: Any, assignment: api.Assignment, handed_in: dict[str, datetime | None]) -> None:
@@ -28,8 +36,7 @@ def enrol(db: Any, assignment: api.Assignment, handed_in: dict[str, datetime | N
     times = [
         {"id": existing[s], "timestamp": t} for s, t in handed_in.items() if t and s in existing
     ]
-    if times:
-        db.execute(update(SubmittedAssignment), times)
+    update_all(db, SubmittedAssignment.__table__, ["id"], times)
     add_missing_rows(db, assignment)
 
 

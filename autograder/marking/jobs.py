@@ -7,7 +7,7 @@ from pathlib import Path
 
 from autograder.marking.marker import Marked, Marker
 from autograder.marking.result import Result
-from autograder.notebook.files import Unreadable, read_notebook
+from autograder.notebook.files import Unreadable, as_text, read_notebook
 from autograder.notebook.master import Master
 from autograder.notebook.recognise import (
     Candidate,
@@ -64,23 +64,24 @@ class FolderJob:
     folder: Path
     assignment: str
     student: str
-    notebooks: list[str]  # the names of the masters to mark
+    notebooks: dict[str, bool]  # the masters to mark, by name, and whether to execute each
     given: Files
     ignore: list[str]
-    not_executed: list[str]
 
     def run(self, marker: Marker, masters: list[Master]) -> dict[str, Marked]:
         """By notebook name. Each finds the files that the ones before it wrote."""
-        found = find_notebooks(self.folder, [m for m in masters if m.assignment == self.assignment])
-        files = working_files(self.folder, self.given, self.ignore)
-        marked = {}
-        for master, candidate in found.items():
-            if master.name in self.notebooks:
-                execute = master.name not in self.not_executed
-                marked[master.name] = marker.mark(candidate, master, self.student, files, execute)
-                files = overlay(files, marked[master.name].made)
-                if (name := str(candidate.path.relative_to(self.folder))) != f"{master.name}.ipynb":
-                    marked[master.name].result.notes.insert(
-                        0, f"Took {name} as {master.name}.ipynb."
-                    )
-        return marked
+        ours = [master for master in masters if master.assignment == self.assignment]
+        files, by_name = working_files(self.folder, self.given, self.ignore), {}
+        for master, candidate in find_notebooks(self.folder, ours).items():
+            if master.name not in self.notebooks:
+                continue
+            marked = marker.mark(
+                candidate, master, self.student, files, self.notebooks[master.name]
+            )
+            result, name = marked.result, str(candidate.path.relative_to(self.folder))
+            if marked.is_seen and name != f"{master.name}.ipynb":
+                result.notes.insert(0, f"Took {name} as {master.name}.ipynb.")
+            # A file's name need not be valid text, and the gradebook takes only text.
+            result.notebook, result.notes = as_text(result.notebook), [*map(as_text, result.notes)]
+            files, by_name[master.name] = overlay(files, marked.made), marked
+        return by_name

@@ -16,7 +16,7 @@ from autograder.marking.result import Exercise, Result, blank, unscored
 from autograder.marking.second_chances import charge_once
 from autograder.marking.sitting import STOPPED, Conditions
 from autograder.notebook.code import imports_in
-from autograder.notebook.files import Cell
+from autograder.notebook.files import Cell, as_text
 from autograder.notebook.master import Master, Role
 from autograder.notebook.recognise import Candidate, likeness
 from autograder.notebook.repair import Placed, repair
@@ -216,7 +216,7 @@ def not_marked(result: Result, master: Master, reason: str) -> Marked:
     result.notes.append(reason)
     result.exercises = [unscored(role, "error", "Not marked.") for role in master.marked]
     notice = Cell("code", "# Not marked. The files as handed in are in the submitted folder.")
-    notice.outputs = [printed(reason, "stderr")]
+    notice.outputs = [printed(as_text(reason), "stderr")]
     return Marked(result, [notice, *(role.as_cell() for role in master.roles)], is_seen=False)
 
 

@@ -39,14 +39,14 @@ class Pass:
         self.hung: set[Role] = set()
         self.room = MAX_KEPT_OUTPUT
 
-    def run(self, steps: list[Placed], checks: list[Role]) -> None:
+    def run(self, steps: list[Placed], checks: list[Role], try_again: bool = True) -> None:
         with self.sitting:
             for placed in steps:
                 if placed.role in checks:
                     self.exercises[placed.role] = self.test(placed.role)
                 elif placed.role not in self.plan.hidden:
                     self.run_cell(placed)
-            for check in list(self.undefined):
+            for check in list(self.undefined) if try_again else []:
                 self.try_again(check)
 
     def run_cell(self, placed: Placed) -> Reply:

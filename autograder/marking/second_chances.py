@@ -26,14 +26,17 @@ def charge_once(first: Pass) -> None:
 
 
 def mark_again(first: Pass, checks: list[Role], replaced: set[Role], wrong: set[Role]) -> None:
-    if not checks:
-        return
-    second = Pass(first.plan, first.conditions, first.suite, first.student, is_mended=True)
-    second.run(first.plan.mended_steps(checks, replaced), checks)
-    for check in checks:
-        causes = [earlier.name for earlier in first.plan.leans_on(check) if earlier in wrong]
-        before = first.exercises[check]
-        first.exercises[check] = better(check, before, second.exercises[check], causes)
+    """Those that are tried again after the last cell run alone: by then, in a shared run, the
+    master's version of their own answer could be in place."""
+    alone = [[check] for check in checks if check in first.undefined]
+    together = [check for check in checks if check not in first.undefined]
+    for group in filter(None, [together, *alone]):
+        second = Pass(first.plan, first.conditions, first.suite, first.student, is_mended=True)
+        second.run(first.plan.mended_steps(group, replaced), group, try_again=len(group) == 1)
+        for check in group:
+            causes = [earlier.name for earlier in first.plan.leans_on(check) if earlier in wrong]
+            before = first.exercises[check]
+            first.exercises[check] = better(check, before, second.exercises[check], causes)
 
 
 def better(check: Role, before: Exercise, after: Exercise, causes: list[str]) -> Exercise:

@@ -122,7 +122,7 @@ def dump_notebook(cells: list[Cell], metadata: dict[str, Any]) -> bytes:
             entry["attachments"] = attachments
         written.append(entry)
     notebook = {"cells": written, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
-    return msgspec.json.format(json.dumps(notebook).encode(), indent=1)
+    return json.dumps(notebook, indent=1).encode()
 
 
 def pasted_images(cell: Cell) -> dict[str, dict[str, str]]:

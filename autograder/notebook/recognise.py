@@ -9,6 +9,8 @@ from autograder.notebook.code import names_in
 from autograder.notebook.files import Notebook, Unreadable, is_litter, read_notebook
 from autograder.notebook.master import Master
 
+MAX_FOLDER_DEPTH = 12
+
 
 @dataclass
 class Candidate:
@@ -21,7 +23,8 @@ class Candidate:
 def files_under(folder: Path) -> Iterator[Path]:
     """Regular files only: a link could point the trusted side at anything."""
     for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(n for n in folders if not is_litter(n))
+        is_shallow = parent.count(os.sep) - str(folder).count(os.sep) < MAX_FOLDER_DEPTH
+        folders[:] = sorted(name for name in folders if is_shallow and not is_litter(name))
         for path in (Path(parent, name) for name in sorted(names) if not name.startswith("._")):
             if not path.is_symlink() and path.is_file():
                 yield path

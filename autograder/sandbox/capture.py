@@ -15,7 +15,7 @@ from autograder.sandbox.messages import SHOWN_TYPES, Failure, Output
 
 MAX_PRINTED = 50_000
 MAX_DISPLAYED = 4_000_000
-STUDENT_FILE = "<your cell"
+STUDENT_FILE, GIVEN_FILE = "<your cell", "<given cell"
 
 
 class Outputs:
@@ -23,12 +23,13 @@ class Outputs:
 
     def __init__(self) -> None:
         self.items: list[Output] = []
+        self.failure: Failure | None = None
         self.printable, self.displayable = MAX_PRINTED, MAX_DISPLAYED
 
     def write(self, kind: Literal["stdout", "stderr"], text: str) -> None:
         if self.printable <= 0 or not text:
             return
-        if kind == "stderr" and called_by_student():
+        if kind == "stderr" and is_incidental():
             kind = "stdout"  # nbgrader scores stderr as 0, but a warning is not a wrong answer
         cut = "\n... output truncated ...\n" if len(text) >= self.printable else ""
         text = clean(text[: self.printable]) + cut
@@ -48,29 +49,26 @@ class Outputs:
         if shown and self.displayable > 0:
             self.items.append(Output(kind, shown))
 
-    def fail(self, error: BaseException) -> Failure:
-        failure = describe(error)
+    def fail(self, error: BaseException) -> None:
+        """The traceback shows the notebook's own lines, and none of the grader's."""
+        self.failure = failure = describe(error)
         frames = traceback.extract_tb(error.__traceback__)
-        ours = [
-            frame
-            for frame in frames
-            if frame.filename.startswith("<") and " cell " in frame.filename
-        ]
+        ours = [frame for frame in frames if frame.filename.startswith((STUDENT_FILE, GIVEN_FILE))]
         lines = [*traceback.format_list(ours[-8:]), *traceback.format_exception_only(error)]
         trace = clean("".join(line[:2000] for line in lines[:40]))
         self.items.append(
             Output("error", {"name": failure.name, "text": failure.text, "trace": trace})
         )
-        return failure
 
 
 def clean(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def called_by_student() -> bool:
-    stack = traceback.walk_stack(sys._getframe())
-    return any(frame.f_code.co_filename.startswith(STUDENT_FILE) for frame, _ in stack)
+def is_incidental() -> bool:
+    """Whether what is being written is a warning, or comes from the student's own code."""
+    files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
+    return any(file.startswith(STUDENT_FILE) or file.endswith("warnings.py") for file in files)
 
 
 def describe(error: BaseException) -> Failure:
@@ -121,6 +119,11 @@ class Shell(InteractiveShell):
         Shell.outputs = Outputs()
         sys.stdout, sys.stderr = Stream(self.outputs, "stdout"), Stream(self.outputs, "stderr")
         return self.outputs
+
+    def show_result(self, value: Any) -> None:
+        if value is not None and self.display_formatter:
+            self.user_ns["_"] = value
+            self.outputs.show("execute_result", self.display_formatter.format(value)[0])
 
     def system(self, cmd: str) -> None:
         """`!command`, without the terminal that IPython would open for it."""

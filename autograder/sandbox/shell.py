@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 
 import msgspec
 
-from autograder.sandbox.capture import STUDENT_FILE, Shell, describe
+from autograder.sandbox.capture import GIVEN_FILE, STUDENT_FILE, Shell, describe
 from autograder.sandbox.codec import FUNCTION, decode, encode
 from autograder.sandbox.messages import Call, Channel, Failure, Leave, Look, Reply, Request, Run
 
@@ -25,6 +25,13 @@ REQUESTS = msgspec.msgpack.Decoder(Request)
 
 def no_input(prompt: object = "") -> NoReturn:
     raise EOFError("input() waits for typing, and nobody is there when a notebook is marked")
+
+
+def depends_on_the_machine(statement: ast.stmt) -> bool:
+    """An import or a magic that worked for the student may fail here. The cell goes on."""
+    if isinstance(statement, ast.Import | ast.ImportFrom):
+        return True
+    return isinstance(statement, ast.Expr) and ast.unparse(statement).startswith("get_ipython()")
 
 
 class Server:
@@ -78,18 +85,18 @@ class Server:
             self.finished_step()
 
     def run(self, request: Run) -> Reply:
-        outputs, failure = self.shell.outputs, None
+        outputs = self.shell.outputs
         try:
             with self.shell.builtin_trap:
                 self.execute(request)
         except BaseException as error:
-            failure = outputs.fail(error)
+            outputs.fail(error)
         if os.getpid() != self.pid:
             os._exit(0)
         self.shell.events.trigger("post_execute")  # draws the cell's figures
         if request.is_students and not self.is_at_home():
             os.chdir(self.folder)
-        return Reply(outputs=outputs.items, failure=failure)
+        return Reply(outputs=outputs.items, failure=outputs.failure)
 
     def is_at_home(self) -> bool:
         try:
@@ -99,18 +106,20 @@ class Server:
 
     def execute(self, request: Run) -> None:
         """Statement by statement, as IPython does, telling the trusted side how far it got."""
-        file = f"{STUDENT_FILE if request.is_students else '<given cell'} {request.label}>"
+        file = f"{STUDENT_FILE if request.is_students else GIVEN_FILE} {request.label}>"
         source, statements = self.parse(request.source, file)
         linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
         for statement in statements[: request.statements]:
-            if statement is statements[-1] and isinstance(statement, ast.Expr):
-                value = self.evaluate(ast.Expression(statement.value), file, "eval")
-                if value is not None and not source.rstrip().endswith(";"):
-                    self.names["_"] = value
-                    data, _ = self.shell.display_formatter.format(value)  # type: ignore[union-attr]
-                    self.shell.outputs.show("execute_result", data)
-            else:
-                self.evaluate(ast.Module([statement], []), file, "exec")
+            try:
+                if statement is statements[-1] and isinstance(statement, ast.Expr):
+                    value = self.evaluate(ast.Expression(statement.value), file, "eval")
+                    self.shell.show_result(None if source.rstrip().endswith(";") else value)
+                else:
+                    self.evaluate(ast.Module([statement], []), file, "exec")
+            except Exception as error:
+                if not (request.is_students and depends_on_the_machine(statement)):
+                    raise
+                self.shell.outputs.fail(error)
             self.finished_step()
 
     def parse(self, source: str, file: str) -> tuple[str, list[ast.stmt]]:
