@@ -27,7 +27,7 @@ def generate(course, assignment="01_collapse"):
 
 
 def page_of(course, student):
-    (path,) = course.glob(f"feedback/{student}/*/*.html")
+    path = min(course.glob(f"feedback/{student}/*/*.html"))
     return BeautifulSoup(path.read_text(), "html.parser")
 
 
@@ -123,12 +123,15 @@ def test_a_plain_notebooks_hidden_tests_and_mark_scheme_stay_with_the_staff(tmp_
         cell("assert f('later')", "two", points=1),
         task,
     ]
-    root = ordinary.make_course(tmp_path / "plain", cells)
+    root = tmp_path / "plain"
+    ordinary.save(root / "source/ps1/work.ipynb", cells)
+    for folder in ("source", "submitted/s"):
+        ordinary.save(root / folder / "ps1/work2.ipynb", [code("print(open('log.txt').read())")])
     (root / "nbgrader_config.py").write_text(
         f"{CONFIGURE}c.ClearHiddenTests.begin_test_delimeter = 'BEGIN {word}'\n"
         f"c.ClearHiddenTests.end_test_delimeter = 'END {word}'\n"
     )
-    run("nbgrader", "generate_assignment", "ps1", "--force", cwd=root)
+    run("nbgrader", "generate_assignment", "ps1", cwd=root)
     work = ordinary.released_cells(root)
     work[0]["source"] = (
         "seen = []\nprint(6 * 7)\ndef f(x):\n    seen.append(x)\n"
@@ -138,9 +141,9 @@ def test_a_plain_notebooks_hidden_tests_and_mark_scheme_stay_with_the_staff(tmp_
     autograde(root, "ps1")
     assert (root / "autograded/s/ps1/work.ipynb").read_text().count("SECRET") > 5
     generate(root, "ps1")
-    assert [path.name for path in (root / "feedback/s/ps1").iterdir()] == ["work.html"]
+    assert "SECRET" in (root / "autograded/s/ps1/work2.ipynb").read_text()
+    assert ["SECRET" in path.read_text() for path in root.glob("feedback/s/ps1/*")] == [False] * 2
     page = page_of(root, "s")
-    assert "SECRET" not in str(page)
     assert words(page, ".output") == "42" and "assert f('open')" in page.text
     assert words(page, "#total") == "0 / 4 so far" and "ValueError" in words(page, "tr.wrong")
 

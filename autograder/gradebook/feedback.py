@@ -56,7 +56,9 @@ class GenerateFeedback(converters.GenerateFeedback):  # type: ignore[misc]
             self.loaded[assignment] = by_name, images_in(self.folder("release", assignment))
         copies, images = self.loaded[assignment]
         copy, cells = copies[student, notebook.stem], read_notebook(notebook).cells
-        page = feedback_page(assignment, copy, cells, self.staff_only, images)
+        beside = set(notebook.parent.glob("*.ipynb")) - {notebook}
+        others = [cell for path in beside for cell in read_notebook(path).cells]
+        page = feedback_page(assignment, copy, cells, others, self.staff_only, images)
         return page.encode(errors="replace")
 
     def init_destination(self, assignment_id: str, student_id: str) -> bool:

@@ -1,7 +1,6 @@
 """A student's feedback page: their marks, then their notebook without what only staff may see."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,9 +21,20 @@ class Shown(NamedTuple):
 
 
 def feedback_page(
-    title: str, copy: Copy, cells: list[Cell], staff_only: re.Pattern[str], images: dict[str, Path]
+    title: str,
+    copy: Copy,
+    cells: list[Cell],
+    others: list[Cell],
+    staff_only: re.Pattern[str],
+    images: dict[str, Path],
 ) -> str:
-    shown = list(shown_cells(cells, staff_only, images))
+    """`others` are the cells of the assignment's other notebooks, which share files with this."""
+    shown = []
+    # Once a hidden assert has run beside the student's code, any output could quote it.
+    is_muted = any(has_hidden_asserts(cell, staff_only) for cell in others)
+    for cell in cells:
+        is_muted |= has_hidden_asserts(cell, staff_only)
+        shown.append(show(cell, staff_only.sub("", cell.source), images, is_muted))
     # Work that could not be looked at has the blank notebook in its place.
     is_seen = copy.status == "graded" or any(m.exercise.status != "error" for m in copy.marks)
     return TEMPLATES.get_template("feedback.html.j2").render(
@@ -37,23 +47,16 @@ def feedback_page(
     )
 
 
-def shown_cells(
-    cells: list[Cell], staff_only: re.Pattern[str], images: dict[str, Path]
-) -> Iterator[Shown]:
-    """Once a hidden assert has run beside the student's code, any later output could quote it."""
-    is_muted = False
-    for cell in cells:
-        source, is_guarded = staff_only.sub("", cell.source), False
-        if source != cell.source and cell.is_code:
-            is_guarded = GUARD in cell.source
-            is_muted |= not is_guarded
-        content = (
-            cell_prose(source, cell.attachments, images)
-            if cell.cell_type == "markdown"
-            else preformatted(source.rstrip())
-        )
-        outputs = [] if is_muted or is_guarded else list(map(output_html, cell.outputs or []))
-        role = cell.nbgrader
-        yield Shown(
-            role.get("grade_id", ""), bool(role.get("solution")), content, outputs, is_muted
-        )
+def has_hidden_asserts(cell: Cell, staff_only: re.Pattern[str]) -> bool:
+    return cell.is_code and GUARD not in cell.source and bool(staff_only.search(cell.source))
+
+
+def show(cell: Cell, source: str, images: dict[str, Path], is_muted: bool) -> Shown:
+    is_prose = cell.cell_type == "markdown"
+    content = (
+        cell_prose(source, cell.attachments, images) if is_prose else preformatted(source.rstrip())
+    )
+    # A guarded cell's output is its verdict, which the page gives from the gradebook instead.
+    outputs = [] if is_muted or GUARD in cell.source else list(map(output_html, cell.outputs or []))
+    role = cell.nbgrader
+    return Shown(role.get("grade_id", ""), bool(role.get("solution")), content, outputs, is_muted)
