@@ -3,23 +3,19 @@
 import logging
 import traceback
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 from typing import Any
 
 from nbgrader.api import Gradebook
 
 from autograder.course import Course
 from autograder.gradebook.autograde import Autograde
-from autograder.gradebook.filing import places
 from autograder.gradebook.ledger import Ledger
 from autograder.reports.terminal import new_console, print_result
 
 
 class AutogradePushed(Autograde):
-    folders: dict[str, dict[str, Path]]
-
     def init_notebooks(self) -> None:
-        """The folders are given."""
+        """The students are given."""
 
     def convert_notebooks(self) -> None:
         self.mark_all(self.course())
@@ -31,14 +27,13 @@ def mark(app: Any, wanted: set[tuple[str, str]]) -> set[tuple[str, str]]:
     marked = set()
     for name in sorted({name for name, _ in wanted}):
         converter = AutogradePushed(coursedir=app.coursedir, parent=app)
-        folders = {s: places(app.coursedir, s, name)[1] for n, s in sorted(wanted) if n == name}
-        converter.folders = {name: folders}
+        converter.students = {name: sorted(student for n, student in wanted if n == name)}
         try:
             converter.start()
         except Exception:
             traceback.print_exc()
         else:
-            marked |= {(name, student) for student in converter.folders[name]}
+            marked |= {(name, student) for student in converter.students[name]}
     return marked
 
 
