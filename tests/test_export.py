@@ -145,6 +145,9 @@ def test_a_roster_is_loaded_whole_or_not_at_all(course):
     roster.write_text("\ufeffID;First name\r\n007;Ada\r\n;\r\n007;Bo\r\n")
     with gradebook(course) as book, pytest.raises(CannotRun, match="line 4: 007 is on line 2"):
         load_roster(book, roster)
+    roster.write_text("id\n2.02712E+11\n")
+    with gradebook(course) as book, pytest.raises(CannotRun, match="saved as a number"):
+        load_roster(book, roster)
     roster.write_text("\ufeffID;First name\r\n008;Bo\r\n")
     with gradebook(course) as book:
         load_roster(book, roster)

@@ -143,10 +143,11 @@ def test_a_bad_entry_costs_only_itself(take, work, tmp_path):
             "class/big/c.ipynb": bytes(51 * 10**6),
             "class/bomb/c.zip": bomb,
             "class/=1+1/c.ipynb": work(),
+            "class/" + "1_" * 30_000: "",
         }
     )
     assert filed(tmp_path) == ["ada/c.ipynb"]
-    assert len(job.not_placed) == 7
+    assert len(job.not_placed) == 8
     assert sorted(path.name for path in tmp_path.iterdir()) == ["download.zip", "submitted"]
 
 
@@ -157,7 +158,7 @@ def test_what_is_no_zip_is_refused(take, tmp_path):
 
 
 PIECES = ["a", "7", "_", "/", "..", ".", "\\", " ", "\n", "_assignsubmission_file", "c.ipynb"]
-PIECES += ["_attempt_2027-13-01-00-00-00", "_1_2_", "é" * 200, ".zip"]
+PIECES += ["_attempt_2027-13-01-00-00-00", "_1_2_", "9" * 30, "é" * 200, ".zip"]
 
 
 @given(st.lists(st.lists(st.sampled_from(PIECES), min_size=1).map("".join), max_size=4))

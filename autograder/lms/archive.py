@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import stat
 import zipfile
 import zlib
@@ -15,6 +16,7 @@ from autograder.course import CannotRun
 from autograder.notebook.files import MAX_BYTES, Unreadable, is_litter
 
 MAX_ENTRIES = 100_000
+MAX_NAME = 1_000
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
@@ -81,6 +83,8 @@ def checked(entries: list[Entry]) -> list[Entry]:
             entry.problem = "its path leads out of its folder"
         elif any(map(is_litter, parts)):
             continue
+        elif len(entry.name) > MAX_NAME or re.search(r"[\ud800-\udfff]", entry.name):
+            entry.name, entry.problem = entry.name[:MAX_NAME], "its name is too long, or not text"
         elif entry.size > MAX_BYTES:
             entry.problem = f"it is larger than the limit of {MAX_BYTES // 10**6} MB"
         kept.append(entry)

@@ -71,8 +71,11 @@ def on_offer(sheet: Sheet) -> str:
 def maximum_in(sheet: Sheet, column: int, is_worksheet: bool) -> str:
     """As the sheet writes it, or empty."""
     title, records = sheet.columns[column], sheet.records()
-    said = [record[title] for row, record in records if row.cells[0].lower() == "points possible"]
+    said = [
+        record[title] for row, record in records if "points possible" in map(str.lower, row.cells)
+    ]
     if records and is_worksheet:
-        said += records[0][0].cells[column + 1 : column + 2]
+        row, record = records[0]
+        said += [record.get("maximum grade", ""), *row.cells[column + 1 : column + 2]]
     said += re.findall(r"\[total pts: ([\d.,]+)", title)
     return next(filter(NUMBER.fullmatch, said), "")

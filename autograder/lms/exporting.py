@@ -53,7 +53,7 @@ def is_worksheet_of(sheet: Sheet, marks: Marks) -> bool:
 
 
 def is_worksheet(sheet: Sheet, marks: list[Marks]) -> bool:
-    return sheet.columns[0] == "identifier" or any(is_worksheet_of(sheet, each) for each in marks)
+    return "identifier" in sheet.columns or any(is_worksheet_of(sheet, each) for each in marks)
 
 
 def columns_to_fill(sheet: Sheet, marks: list[Marks], title: str | None) -> list[tuple[Marks, int]]:
@@ -75,7 +75,7 @@ def columns_to_fill(sheet: Sheet, marks: list[Marks], title: str | None) -> list
 def key_of(system: str, record: dict[str, str]) -> str:
     """What this row's student is called in that system's downloads."""
     if system == MOODLE:
-        number = PARTICIPANT.fullmatch(next(iter(record.values())))
+        number = PARTICIPANT.fullmatch(record.get("identifier") or next(iter(record.values())))
         return number[1] if number else ""
     return record.get("id" if system == CANVAS else "username", "")
 
@@ -96,7 +96,7 @@ def students_in(
     spoken_for, found = {each.student for each in placed.values()}, []
     for row, record in sheet.records():
         name = " ".join(record.get(c, "") for c in ("first name", "last name", "surname")).strip()
-        name = "".join(row.cells[1:2]) if system == MOODLE else name
+        name = record.get("full name", "".join(row.cells[1:2])) if system == MOODLE else name
         ids = [record[column] for column in id_columns if record.get(column)]
         if (key := key_of(system, record)) in placed:
             could_be = {placed[key].student}

@@ -1,11 +1,13 @@
 """Whose each file of a download is, going by how Canvas, Moodle and Blackboard name them."""
 
+import contextlib
 import os
 import re
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from autograder.lms.archive import Entry
+from autograder.notebook.files import Unreadable
 
 MOODLE, BLACKBOARD, CANVAS, FOLDERS = "Moodle", "Blackboard", "Canvas", "folders"
 WHEN = r"(?P<order>\d{4}(?:-\d\d){5})"
@@ -83,8 +85,9 @@ def blackboard_usernames(found: list[tuple[Entry, dict[str, str]]]) -> dict[str,
     keys = [said["key"] for _, said in found]
     title = os.path.commonprefix(keys).rpartition("_")[0]
     for entry, said in found:
-        if not said["file"] and not entry.problem:
-            named = re.search(r"\(([^()\s]+)\)\s*\n", entry.read().decode(errors="replace"))
+        with contextlib.suppress(Unreadable):
+            receipt = "" if said["file"] else entry.read().decode(errors="replace")
+            named = re.search(r"\(([^()\s]+)\)\r?\n", receipt)
             if named and said["key"].endswith(f"_{named[1]}"):
                 title = said["key"].removesuffix(f"_{named[1]}")
                 break

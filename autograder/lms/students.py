@@ -13,6 +13,7 @@ from autograder.course import CannotRun
 from autograder.gradebook.filing import places, require_safe_id
 from autograder.sheets import read_sheet
 
+AS_A_NUMBER = re.compile(r"\d+[.,]0|\d[.,]\d+E\+\d+")
 ROSTER_COLUMNS = {
     "id": ("id", "student id", "username"),
     "first_name": ("first name",),
@@ -78,6 +79,10 @@ def load_roster(gradebook: Gradebook, path: Path) -> int:
         try:
             if not student:
                 raise CannotRun("expected an id, in a column `id`, `student_id` or `username`.")
+            if spoiled := next(filter(AS_A_NUMBER.fullmatch, (student, said["lms_user_id"])), ""):
+                raise CannotRun(
+                    f"the id {spoiled} was saved as a number. Format its column as text."
+                )
             require_safe_id(student)
             if lines.setdefault(student, row.line) != row.line:
                 raise CannotRun(f"{student} is on line {lines[student]} too.")
