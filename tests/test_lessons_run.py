@@ -100,4 +100,5 @@ def test_masters_accept_earlier_answers_in_any_style(built_course, tmp_path, num
         work.insert_after("setup", RESTYLE.format(number=number))
         paths.append(work.save(tmp_path / work.name))
     for result in grade(built_course, *paths):
-        assert {name: result["exercises"][name]["message"] for name in lost(result)} == {}
+        assert lost(result) == set()
+        assert [each["message"] for each in result["exercises"].values() if each["message"]] == []
