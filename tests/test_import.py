@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from nbgrader.coursedir import CourseDirectory
 
 from autograder.course import CannotRun, load_course
 from autograder.gradebook.filing import file_submission
@@ -173,5 +174,6 @@ def test_any_names_are_filed_inside_submitted_or_not_at_all(built_course, tmp_pa
 
 def test_unchanged_work_keeps_its_time(tmp_path):
     times = [datetime(2027, 1, day, tzinfo=UTC) for day in (1, 2)]
-    assert [file_submission(tmp_path, "a", ONE, {"n": b""}, t) for t in times] == [True, False]
+    course = CourseDirectory(root=str(tmp_path))
+    assert [file_submission(course, "a", ONE, {"n": b""}, t) for t in times] == [True, False]
     assert "2027-01-01" in (tmp_path / "submitted" / "a" / ONE / "timestamp.txt").read_text()

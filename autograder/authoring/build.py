@@ -14,9 +14,9 @@ from nbgrader.preprocessors import NbGraderPreprocessor
 
 from autograder.authoring.drawn import draw_files
 from autograder.course import CannotRun, Course
-from autograder.gradebook.autograde import one_writer
 from autograder.gradebook.cells import record_notebook
 from autograder.gradebook.dates import apply_dates
+from autograder.gradebook.directory import one_writer
 from autograder.gradebook.release import RecordCells
 from autograder.gradebook.seam import nbgrader_in
 from autograder.gradebook.term import open_gradebook
@@ -39,9 +39,8 @@ def build_course(course: Course, assignments: list[str], check: bool = False) ->
             for new, old in made.items()
             if not old.exists() or old.read_bytes() != new.read_bytes()
         }
-        strays = {path for name in names for path in files_under(release / name)} - set(
-            made.values()
-        )
+        present = {path for name in names for path in files_under(release / name)}
+        strays = present - set(made.values())
         for path in sorted(strays):
             print(f"{path} does not come from source/.")
         if check:

@@ -4,6 +4,7 @@ import random
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 from rich.table import Table
@@ -17,7 +18,7 @@ from autograder.gradebook.report import write_report
 from autograder.gradebook.seam import gradebook_of
 from autograder.marking.result import Result
 from autograder.notebook.master import load_masters
-from autograder.reports.terminal import commonest_slips, marks, new_console
+from autograder.reports.terminal import marks, new_console
 from autograder.sandbox.session import for_own_code
 
 CLASS_SIZE = 30
@@ -94,4 +95,7 @@ def print_marks(course: Course, earned: Marks, results: list[Result]) -> None:
         table.add_row(student, *(marks(earned[student, name], out_of[name]) for name in names))
     print()
     new_console().print(table)
-    print("\nThe commonest mistakes:", *commonest_slips(results, 10), sep="\n")
+    slips = Counter(slip for result in results for slip in result.slips())
+    print("\nThe commonest mistakes:")
+    for slip, count in slips.most_common(10):
+        print(f"{count:>3} × {slip}")

@@ -1,56 +1,34 @@
 """nbgrader's Autograde with our engine inside. Its name keeps its options working."""
 
-import contextlib
-import fcntl
-import glob
 import logging
-import os
-import re
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 from nbgrader import converters
-from nbgrader.api import Gradebook, Student
+from nbgrader.api import Student
 from nbgrader.converters import NbGraderException
 from nbgrader.preprocessors import Execute
 from sqlalchemy import select
-from sqlalchemy.exc import DBAPIError
 
-from autograder.course import CannotRun, Course, load_course
+from autograder.course import CannotRun, Course
 from autograder.gradebook.batch import Batch
+from autograder.gradebook.directory import course_at, folders_in, one_writer
+from autograder.gradebook.term import open_gradebook
 from autograder.notebook.recognise import files_under, is_notebook
 from autograder.reports.terminal import inert
 
 A_DAY = 86_400
 
 
-@contextlib.contextmanager
-def one_writer(root: Path) -> Iterator[None]:
-    """A second run waits its turn. The lock goes with its process, so a kill leaves none behind."""
-    descriptor = os.open(root / ".foldlab.lock", os.O_RDWR | os.O_CREAT, 0o666)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
-
-
 class Autograde(converters.Autograde):  # type: ignore[misc]
     def init_notebooks(self) -> None:
         """Find folders. Which file in each is the notebook is for the engine to work out."""
-        directory = self.coursedir
-        pattern = self._format_source("(?P<assignment>.*)", "(?P<student>.*)", escape=True)
         self.students: dict[str, list[str]] = defaultdict(list)  # by assignment
-        wanted = self._format_source(directory.assignment_id, directory.student_id)
-        wanted = wanted.replace(directory.root, glob.escape(directory.root), 1)
-        for folder in map(Path, sorted(glob.glob(wanted))):
-            names = re.fullmatch(pattern, str(folder))
-            if not names or names["student"] in directory.student_id_exclude.split(","):
-                continue
+        wanted = self.coursedir.assignment_id
+        for assignment, student, folder in folders_in(self.coursedir, "submitted", wanted):
             if any(map(is_notebook, files_under(folder))) or any(folder.glob("*.ipynb")):
-                self.students[names["assignment"]].append(names["student"])
+                self.students[assignment].append(student)
             else:
                 self.log.warning("No notebook was handed in at %s", inert(str(folder)))
         if not self.students:
@@ -59,8 +37,8 @@ class Autograde(converters.Autograde):  # type: ignore[misc]
     def convert_notebooks(self) -> None:
         try:
             failures = self.mark_all(self.course())
-        except (CannotRun, OSError, DBAPIError) as error:
-            self.log.error("%s", getattr(error, "orig", error))
+        except (CannotRun, OSError) as error:
+            self.log.error("%s", error)
             raise NbGraderException(str(error)) from error
         if failures:
             message = f"Could not mark the work of: {inert(', '.join(sorted(failures)))}"
@@ -68,8 +46,7 @@ class Autograde(converters.Autograde):  # type: ignore[misc]
             raise NbGraderException(message)
 
     def course(self) -> Course:
-        """From the root each time: one formgrader may serve several courses."""
-        course = load_course(Path(self.coursedir.root), self.coursedir.source_directory)
+        course = course_at(self.coursedir)
         if "timeout" not in self.config.Execute:
             return course
         timeout = Execute(parent=self).timeout
@@ -81,8 +58,8 @@ class Autograde(converters.Autograde):  # type: ignore[misc]
 
     def mark_all(self, course: Course) -> set[str]:
         """Returns the students whose work could not be read."""
-        directory, failures = self.coursedir, set()
-        with one_writer(course.root), Gradebook(directory.db_url, directory.course_id) as gradebook:
+        failures = set()
+        with one_writer(course.root), open_gradebook(self.coursedir) as gradebook:
             known = set(gradebook.db.scalars(select(Student.id)))
             for name, students in self.students.items():
                 refused = set() if self.create_student else set(students) - known

@@ -4,14 +4,14 @@ import logging
 import math
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from nbgrader import api
 from nbgrader.plugins import LateSubmissionPlugin
 from sqlalchemy import JSON, Column, MetaData, String, Table, delete, insert, select
 
-from autograder.course import Course, load_course
+from autograder.course import Course
+from autograder.gradebook.directory import course_at
 from autograder.settings import Late
 
 # What course.yml last wrote and what stood there before, so that taking a line out undoes it.
@@ -69,10 +69,7 @@ class LateRule(LateSubmissionPlugin):  # type: ignore[misc]
     @cached_property
     def rule(self) -> Late | None:
         coursedir = getattr(self.parent.parent, "coursedir", None)
-        return (
-            coursedir
-            and load_course(Path(coursedir.root), coursedir.source_directory).settings.late
-        )
+        return coursedir and course_at(coursedir).settings.late
 
     def late_submission_penalty(
         self, student_id: str, score: float, total_seconds_late: float

@@ -1,7 +1,6 @@
 """nbgrader's making and releasing of feedback, with our page. Their names keep their options."""
 
 import filecmp
-import glob
 import re
 import shutil
 from functools import cached_property
@@ -11,7 +10,8 @@ from nbgrader import converters, utils
 from nbgrader.exchange import default
 from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme
 
-from autograder.gradebook.term import course_at, open_gradebook
+from autograder.gradebook.directory import SECRET, TIMESTAMP, course_at, folder_of, folders_in
+from autograder.gradebook.term import open_gradebook
 from autograder.gradebook.totals import current_copies
 from autograder.notebook.files import read_notebook
 from autograder.notebook.master import load_masters
@@ -20,8 +20,6 @@ from autograder.reports.copies import Copy
 from autograder.reports.feedback import feedback_page
 from autograder.reports.markup import images_in
 from autograder.reports.terminal import inert
-
-SECRET = "submission_secret.txt"
 
 
 class GenerateFeedback(converters.GenerateFeedback):  # type: ignore[misc]
@@ -44,16 +42,15 @@ class GenerateFeedback(converters.GenerateFeedback):  # type: ignore[misc]
         regions = (rf"^.*{begin}(?s:.*?)(?:{end}.*\n?|\Z)" for begin, end in pairs)
         return re.compile("|".join(regions), re.MULTILINE)
 
-    def folder(self, step: str, assignment: str, student: str = ".") -> Path:
-        name = getattr(self.coursedir, f"{step}_directory")
-        return Path(self.coursedir.format_path(name, student, assignment))
-
     def page(self, assignment: str, student: str, notebook: Path) -> bytes:
         if assignment not in self.loaded:
             with open_gradebook(self.coursedir) as gradebook:
                 found = current_copies(self, gradebook, gradebook.find_assignment(assignment))
             by_name = {(copy.student, copy.notebook): copy for copy in found}
-            self.loaded[assignment] = by_name, images_in(self.folder("release", assignment))
+            self.loaded[assignment] = (
+                by_name,
+                images_in(folder_of(self.coursedir, "release", assignment)),
+            )
         copies, images = self.loaded[assignment]
         copy, cells = copies[student, notebook.stem], read_notebook(notebook).cells
         beside = set(notebook.parent.glob("*.ipynb")) - {notebook}
@@ -71,7 +68,7 @@ class GenerateFeedback(converters.GenerateFeedback):  # type: ignore[misc]
             self.force = is_forced
 
     def is_stale(self, assignment: str, student: str) -> bool:
-        folder = self.folder("feedback", assignment, student)
+        folder = folder_of(self.coursedir, "feedback", assignment, student)
         return folder.exists() and any(
             notebook.stat().st_mtime > folder.stat().st_mtime
             or (
@@ -84,24 +81,26 @@ class GenerateFeedback(converters.GenerateFeedback):  # type: ignore[misc]
     def init_assignment(self, assignment_id: str, student_id: str) -> None:
         """Only files that the student already had: one written while marking could hold a test."""
         marked, feedback, submitted = (
-            self.folder(step, assignment_id, student_id)
+            folder_of(self.coursedir, step, assignment_id, student_id)
             for step in ("autograded", "feedback", "submitted")
         )
-        origins = submitted, self.folder("source", assignment_id)
+        origins = submitted, folder_of(self.coursedir, "source", assignment_id)
         feedback.mkdir(parents=True, exist_ok=True)
         ignored = [*self.coursedir.ignore, "*.ipynb", "*.html"]
         for path in map(Path, utils.find_all_files(str(marked), ignored)):
             name = str(path.relative_to(marked))
             is_theirs = any(filecmp.cmpfiles(marked, each, [name])[0] for each in origins)
-            if is_theirs or name in ("timestamp.txt", SECRET):
+            if is_theirs or name in (TIMESTAMP, SECRET):
                 (feedback / name).parent.mkdir(parents=True, exist_ok=True)
                 (feedback / name).unlink(missing_ok=True)
                 shutil.copy(path, feedback / name)
 
     def convert_single_notebook(self, notebook_filename: str) -> None:
         names = self.init_single_notebook_resources(notebook_filename)["nbgrader"]
-        assignment, student = names["assignment"], names["student"]
-        path = self.folder("feedback", assignment, student) / f"{names['notebook']}.html"
+        assignment, student = names["assignment"], student
+        path = (
+            folder_of(self.coursedir, "feedback", assignment, student) / f"{names['notebook']}.html"
+        )
         path.unlink(missing_ok=True)
         path.write_bytes(self.page(assignment, student, Path(notebook_filename)))
         self.log.info("Wrote %s", inert(str(path)))
@@ -110,23 +109,19 @@ class GenerateFeedback(converters.GenerateFeedback):  # type: ignore[misc]
 class ExchangeReleaseFeedback(default.ExchangeReleaseFeedback):  # type: ignore[misc]
     def copy_files(self) -> None:
         directory, elsewhere = self.coursedir, []
-        pattern = directory.format_path(
-            directory.feedback_directory, "(?P<student>.*)", "(?P<assignment>.*)", escape=True
-        )
-        for folder in map(Path, sorted(glob.glob(self.src_path))):
-            names = re.fullmatch(pattern, str(folder))
-            if not names or names["student"] in directory.student_id_exclude.split(","):
-                continue
+        for assignment, student, folder in folders_in(
+            directory, "feedback", directory.assignment_id
+        ):
             path = folder / SECRET
             if not (secret := path.is_file() and path.read_text(errors="replace")):
-                elsewhere.append(names["student"])
+                elsewhere.append(student)
                 continue
             for page in folder.glob("*.html"):
-                for name in {page.stem, self.handed_in_as(page.stem, **names.groupdict())}:
+                for name in {page.stem, self.handed_in_as(page.stem, student, assignment)}:
                     checksum = utils.notebook_hash(secret=secret, notebook_id=name)
                     draft = Path(shutil.copy(page, Path(self.dest_path, f"{checksum}-tmp.html")))
                     draft.replace(draft.with_stem(checksum))
-            self.log.info("Released feedback for %s", inert(names["student"]))
+            self.log.info("Released feedback for %s", inert(student))
         if elsewhere:
             self.log.warning(
                 "Not handed in through the exchange, so give them their pages from %s/: %s",
@@ -136,9 +131,8 @@ class ExchangeReleaseFeedback(default.ExchangeReleaseFeedback):  # type: ignore[
 
     def handed_in_as(self, name: str, student: str, assignment: str) -> str:
         """A student's fetch asks for feedback under their own name for the file."""
-        directory = self.coursedir
-        folder = Path(directory.format_path(directory.submitted_directory, student, assignment))
+        folder = folder_of(self.coursedir, "submitted", assignment, student)
         if (folder / f"{name}.ipynb").exists():
             return name
-        found = find_notebooks(folder, load_masters(course_at(directory), [assignment]))
+        found = find_notebooks(folder, load_masters(course_at(self.coursedir), [assignment]))
         return next((each.path.stem for master, each in found.items() if master.name == name), name)

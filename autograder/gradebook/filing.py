@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from autograder.course import CannotRun
+from autograder.gradebook.directory import TIMESTAMP, folder_of, top_folder
 from autograder.notebook.files import is_litter
 from autograder.notebook.recognise import files_under
 
 EARLIER = ".earlier"  # nbgrader's globs pass over a name that starts with a dot
-TIMESTAMP = "timestamp.txt"
 SAFE_ID = re.compile(r"\w[\w.@-]{0,127}")
 
 
@@ -25,13 +25,13 @@ def file_submission(
 ) -> bool:
     """Returns False, and changes nothing, if this very work is already filed.
 
-    `coursedir` is nbgrader's CourseDirectory, or the root of a course with the usual folders.
     Work with no time of receipt is never late.
     """
     require_safe_id(student)
     require_safe_id(assignment)
     files = {name: files[name] for name in files if is_work(name)}
-    submitted, folder = places(coursedir, student, assignment)
+    submitted = top_folder(coursedir, "submitted")
+    folder = folder_of(coursedir, "submitted", assignment, student)
     if folder.is_dir() and files == filed_in(folder):
         return False
     if received:
@@ -57,14 +57,6 @@ def file_submission(
 def stamp(received: datetime) -> bytes:
     time = received.astimezone(UTC) if received.tzinfo else received
     return f"{time:%Y-%m-%d %H:%M:%S.%f} UTC".encode()
-
-
-def places(coursedir: Any, student: str, assignment: str) -> tuple[Path, Path]:
-    """submitted/, and this submission's folder."""
-    if isinstance(coursedir, Path):
-        return coursedir / "submitted", coursedir / "submitted" / student / assignment
-    step = coursedir.submitted_directory
-    return Path(coursedir.root, step), Path(coursedir.format_path(step, student, assignment))
 
 
 def require_safe_id(name: str) -> None:

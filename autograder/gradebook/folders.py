@@ -9,13 +9,12 @@ from typing import Any
 
 from nbgrader import utils
 
+from autograder.gradebook.directory import SECRET, TIMESTAMP, folder_of, top_folder
 from autograder.marking.jobs import working_files
 from autograder.marking.marker import Marked
 from autograder.notebook.files import dump_notebook
 from autograder.notebook.master import Master
 from autograder.sandbox.folder import overlay, write_files
-
-TIMESTAMP = "timestamp.txt"
 
 
 class Folders:
@@ -25,8 +24,7 @@ class Folders:
         self.is_whole = self.directory.notebook_id == "*"  # no --notebook
 
     def path(self, step: str, student: str = ".") -> Path:
-        name = getattr(self.directory, f"{step}_directory")
-        return Path(self.directory.format_path(name, student, self.assignment))
+        return folder_of(self.directory, step, self.assignment, student)
 
     def marked_notebook(self, student: str, master: Master) -> Path:
         return self.path("autograded", student) / f"{master.name}.ipynb"
@@ -40,8 +38,7 @@ class Folders:
     def private(self) -> tuple[Path, ...]:
         """What the sandbox must never read, wherever the config has put it."""
         steps = "submitted", "autograded", "feedback", "release"
-        names = (getattr(self.directory, f"{step}_directory") for step in steps)
-        return tuple(Path(self.directory.root, name) for name in names)
+        return tuple(top_folder(self.directory, step) for step in steps)
 
     @cached_property
     def given(self) -> dict[str, Path]:
@@ -78,5 +75,5 @@ class Folders:
 
 
 def is_reserved(name: str) -> bool:
-    """A notebook's code may not write its own time of receipt, or a marked notebook."""
-    return name == TIMESTAMP or name.endswith(".ipynb")
+    """A notebook's code may not write the exchange's files, or a marked notebook."""
+    return name in (TIMESTAMP, SECRET) or name.endswith(".ipynb")

@@ -1,10 +1,9 @@
 """Late penalties through nbgrader's own plugin, worked out afresh on every run."""
 
-from datetime import timedelta
 from types import SimpleNamespace
 from typing import Any
 
-from nbgrader.api import SubmittedAssignment, SubmittedNotebook
+from nbgrader.api import SubmittedNotebook
 from nbgrader.preprocessors import AssignLatePenalties
 
 from autograder.gradebook.ledger import Ledger
@@ -15,21 +14,12 @@ def assign_penalties(ledger: Ledger, students: set[str], parent: Any) -> set[str
     """Returns who was late. An extension or a manual mark takes effect without remarking."""
     rule = AssignLatePenalties(parent=parent)
     rule.init_plugin()
-    due, scores, late, changes = ledger.assignment.duedate, ledger.scores(), set(), []
-    columns = (
-        SubmittedAssignment.timestamp,
-        SubmittedAssignment.extension,
-        SubmittedNotebook.late_submission_penalty,
-    )
-    for id, student, _, time, extension, before in ledger.db.execute(ledger.query(*columns)).all():
+    scores, late, changes = ledger.scores(), set(), []
+    for id, student, _, late_by, before in ledger.lateness():
         if student not in students:
             continue
         penalty, score = None, scores.get(id, 0.0)
-        if (
-            due
-            and time
-            and (seconds := (time - due - (extension or timedelta())).total_seconds()) > 0
-        ):
+        if seconds := late_by.total_seconds():
             late.add(student)
             penalty = rule.plugin_inst.late_submission_penalty(student, score, seconds)
         if penalty is not None:

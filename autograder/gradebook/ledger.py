@@ -1,6 +1,7 @@
 """One assignment's part of the gradebook, read in a few queries however large the class."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 from typing import Any
 
 import msgspec
@@ -75,6 +76,18 @@ class Ledger:
             select(Grade.notebook_id, func.sum(Grade.score)).where(ours).group_by(Grade.notebook_id)
         )
         return dict(self.db.execute(query).all())
+
+    def lateness(self) -> Iterator[tuple[str, str, str, timedelta, float | None]]:
+        """Id, student, notebook, how late it is after any extension, and its recorded penalty."""
+        due, on_time = self.assignment.duedate, timedelta()
+        query = self.query(
+            SubmittedAssignment.timestamp,
+            SubmittedAssignment.extension,
+            SubmittedNotebook.late_submission_penalty,
+        ).order_by(SubmittedAssignment.student_id, api.Notebook.name)
+        for id, student, notebook, time, extension, penalty in self.db.execute(query).all():
+            late_by = time - due - (extension or on_time) if due and time else on_time
+            yield id, student, notebook, max(late_by, on_time), penalty
 
     def waiting(self) -> list[tuple[str, str, bool]]:
         """Student, cell and whether it has a manual mark, for each grade that needs a person."""

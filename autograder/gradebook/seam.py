@@ -9,33 +9,36 @@ from typing import Any
 
 import nbgrader
 from nbgrader.api import Gradebook
-from nbgrader.apps import api, autogradeapp
+from nbgrader.apps import api, autogradeapp, generatefeedbackapp
 from nbgrader.apps.baseapp import NbGrader
 from nbgrader.converters import GenerateAssignment
 
 from autograder.course import CannotRun, Course
-from autograder.gradebook import pages, term
+from autograder.gradebook import formgrader, term
 from autograder.gradebook.autograde import Autograde
+from autograder.gradebook.feedback import ExchangeReleaseFeedback, GenerateFeedback
 from autograder.gradebook.release import releasing_steps
 
-# These modules name the class directly, and no config can change that.
-USERS_OF_AUTOGRADE = (autogradeapp, api)
+# These modules name their class directly, and no config can change that.
+REBOUND = {Autograde: (autogradeapp, api), GenerateFeedback: (generatefeedbackapp, api)}
 
 
 def install(config: Any) -> None:
     if not nbgrader.__version__.startswith("0.9."):
         raise CannotRun(f"it needs nbgrader 0.9, not {nbgrader.__version__}")
-    for module in USERS_OF_AUTOGRADE:
-        if not issubclass(Autograde, module.Autograde):
-            raise CannotRun(f"{module.__name__} no longer marks through its name Autograde")
-        module.Autograde = Autograde
+    for ours, modules in REBOUND.items():
+        for module in modules:
+            if not issubclass(ours, getattr(module, ours.__name__)):
+                raise CannotRun(f"{module.__name__} no longer uses nbgrader's own {ours.__name__}")
+            setattr(module, ours.__name__, ours)
     steps = config.GenerateAssignment.get("preprocessors")
     usual = GenerateAssignment.preprocessors.default()
     config.GenerateAssignment.preprocessors = releasing_steps(
         steps if isinstance(steps, list) else usual
     )
-    term.install(config)
-    pages.install(config)
+    config.ExchangeFactory.setdefault("release_feedback", ExchangeReleaseFeedback)
+    term.install()
+    formgrader.disarm()
     # nbgrader runs `alembic` to make a gradebook, and fails if its environment is not active.
     scripts, path = str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)
     if scripts not in path.split(os.pathsep):

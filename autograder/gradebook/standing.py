@@ -1,10 +1,9 @@
 """An assignment's marks as they stand, in four queries. nbgrader's own totals take one a row."""
 
 from collections import defaultdict
-from datetime import timedelta
 
 from nbgrader import api
-from nbgrader.api import Comment, Grade, SubmittedAssignment, SubmittedNotebook
+from nbgrader.api import Comment, Grade
 from sqlalchemy import select
 
 from autograder.gradebook.ledger import Ledger
@@ -13,16 +12,11 @@ from autograder.reports.copies import Copy, Mark
 
 
 def copies_of(gradebook: api.Gradebook, assignment: api.Assignment) -> list[Copy]:
-    ledger, due = Ledger(gradebook, assignment), assignment.duedate
-    query = ledger.query(
-        SubmittedNotebook.late_submission_penalty,
-        SubmittedAssignment.timestamp,
-        SubmittedAssignment.extension,
-    ).order_by(SubmittedAssignment.student_id, api.Notebook.name)
-    copies = {}
-    for id, student, notebook, penalty, time, extension in ledger.db.execute(query):
-        late_by = time - due - (extension or timedelta()) if due and time else timedelta()
-        copies[id] = Copy(student, notebook, penalty or 0, max(late_by, timedelta()))
+    ledger = Ledger(gradebook, assignment)
+    copies = {
+        id: Copy(student, notebook, penalty or 0, late_by)
+        for id, student, notebook, late_by, penalty in ledger.lateness()
+    }
     verdicts: dict[str, dict[str, Exercise]] = defaultdict(dict)
     for marking in ledger.markings():
         copy, result = copies[marking.id], marking.result

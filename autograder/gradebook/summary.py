@@ -23,7 +23,7 @@ class Summary:
     waiting: list[tuple[str, str, bool]] = field(default_factory=list)
 
     def add(self, result: Result) -> None:
-        self.slips.update(f"{each.name}: {each.slip}" for each in result.exercises if each.slip)
+        self.slips.update(result.slips())
         if result.status == "graded":
             self.scores.append(result.score or 0)
             self.out_of += result.max_score

@@ -3,7 +3,6 @@
 import contextlib
 import importlib.util
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 from nbgrader.api import Gradebook
@@ -15,15 +14,16 @@ from nbgrader.preprocessors import AssignLatePenalties
 from sqlalchemy.exc import DBAPIError
 from traitlets.config import Application, Configurable
 
-from autograder.course import CannotRun, Course, load_course
+from autograder.course import CannotRun, Course
 from autograder.gradebook.dates import LateRule
+from autograder.gradebook.directory import course_at
 from autograder.gradebook.export import CsvExport
 
 Values = dict[str, Any]
 
 
-def install(config: Any) -> None:
-    """Nothing goes into `config`: as it runs, the course's root may not be known yet."""
+def install() -> None:
+    """Nothing goes into the config: as that runs, the course's root may not be known yet."""
     supply(CourseDirectory, gradebook_options)
     supply(Exchange, exchange_options)
     supply(AssignLatePenalties, lambda _: {"plugin_class": LateRule})
@@ -38,10 +38,6 @@ def gradebook_options(coursedir: Any) -> Values:
 def exchange_options(exchange: Any) -> Values:
     folder = course_at(exchange.coursedir).exchange if exchange.coursedir else None
     return {"root": folder and str(folder)}
-
-
-def course_at(coursedir: Any) -> Course:
-    return load_course(Path(coursedir.root), coursedir.source_directory)
 
 
 def database_url(course: Course) -> str | None:

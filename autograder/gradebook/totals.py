@@ -1,6 +1,5 @@
 """Each student's total for an assignment, or the reason that there is none to give."""
 
-import glob
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -9,8 +8,8 @@ from typing import Any
 
 from nbgrader import api
 
-from autograder.course import load_course
 from autograder.gradebook.dates import apply_dates
+from autograder.gradebook.directory import course_at, folders_in
 from autograder.gradebook.fingerprint import work_digest
 from autograder.gradebook.lateness import assign_penalties
 from autograder.gradebook.ledger import MARKINGS, Ledger
@@ -28,9 +27,8 @@ class Total:
     state: str = ABSENT
     timestamp: datetime | None = None
     penalty: float = 0.0
-    scores: dict[tuple[str, str], float | None] = field(
-        default_factory=dict
-    )  # by notebook and cell
+    # By notebook and cell.
+    scores: dict[tuple[str, str], float | None] = field(default_factory=dict)
 
     @property
     def has_number(self) -> bool:
@@ -52,7 +50,7 @@ class Total:
 def current_copies(app: Any, gradebook: api.Gradebook, assignment: api.Assignment) -> list[Copy]:
     """With the dates and late penalties that course.yml now gives."""
     ledger = Ledger(gradebook, assignment)
-    course = load_course(Path(app.coursedir.root), app.coursedir.source_directory)
+    course = course_at(app.coursedir)
     apply_dates(course, ledger.db, assignment, app.log)
     if course.settings.late:  # a manual mark since the last autograde moves the penalty too
         assign_penalties(ledger, {student for student, _ in ledger.ids()}, app)
@@ -97,8 +95,4 @@ def state_of(copy: Copy, written: set[str]) -> str:
 
 
 def handed_in(coursedir: Any, assignment: str) -> dict[str, Path]:
-    before, _, after = coursedir.format_path(
-        coursedir.submitted_directory, "\0", assignment
-    ).partition("\0")
-    found = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}")
-    return {path.removeprefix(before).removesuffix(after): Path(path) for path in found}
+    return {student: path for _, student, path in folders_in(coursedir, "submitted", assignment)}

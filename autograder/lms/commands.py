@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from autograder.course import CannotRun, Course
-from autograder.gradebook.autograde import one_writer
+from autograder.gradebook.directory import one_writer
 from autograder.gradebook.seam import nbgrader_in
 from autograder.gradebook.term import open_gradebook
 from autograder.gradebook.totals import totals_of

@@ -9,6 +9,7 @@ from typing import Any
 
 from autograder.course import CannotRun, Course
 from autograder.gradebook import filing
+from autograder.gradebook.directory import folder_of
 from autograder.lms.archive import Entry, entries_in, in_zip
 from autograder.lms.layouts import BLACKBOARD, MOODLE, Attempt, attempts_in
 from autograder.lms.students import Placed, as_id, imported, save_imported
@@ -53,7 +54,7 @@ class Import:
             return self.not_placed.append((student, "an attempt has no files"))
         if attempt.order < placed.order:
             return self.outcomes["passed over for a later attempt"].append(student)
-        folder = filing.places(self.coursedir, student, self.assignment)[1]
+        folder = folder_of(self.coursedir, "submitted", self.assignment, student)
         try:
             filing.require_safe_id(student)
             files, was_there = self.work_in(attempt.files), folder.exists()

@@ -10,7 +10,8 @@ import msgspec
 from nbgrader.api import Gradebook, Student
 
 from autograder.course import CannotRun
-from autograder.gradebook.filing import places, require_safe_id
+from autograder.gradebook.directory import top_folder
+from autograder.gradebook.filing import require_safe_id
 from autograder.sheets import read_sheet
 
 AS_A_NUMBER = re.compile(r"\d+[.,]0|\d[.,]\d+E\+\d+")
@@ -32,7 +33,7 @@ Imported = dict[str, dict[str, Placed]]  # by system, then by its key for the st
 
 
 def record_path(coursedir: Any, assignment: str) -> Path:
-    return places(coursedir, ".", assignment)[0] / ".imported" / f"{assignment}.json"
+    return top_folder(coursedir, "submitted") / ".imported" / f"{assignment}.json"
 
 
 def imported(coursedir: Any, assignment: str) -> Imported:

@@ -37,6 +37,9 @@ class Result(Struct):
     def max_score(self) -> float:
         return sum((exercise.max_score for exercise in self.exercises), 0.0)
 
+    def slips(self) -> list[str]:
+        return [f"{each.name}: {each.slip}" for each in self.exercises if each.slip]
+
 
 def unscored(role: Role, status: Literal["error", "manual"], message: str) -> Exercise:
     return Exercise(role.name, status, None, role.points, message=message, cell=role.grade_id)

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from autograder.course import CannotRun, Course
-from autograder.gradebook.autograde import one_writer
+from autograder.gradebook.directory import one_writer
 from autograder.gradebook.filing import require_safe_id
 from autograder.gradebook.seam import nbgrader_in
 from autograder.notebook.master import load_masters

@@ -4,7 +4,6 @@ A rush before a deadline so costs one start-up, and a push whose hook died is ma
 """
 
 import contextlib
-import fcntl
 import os
 import secrets
 import sys
@@ -13,6 +12,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
+
+from autograder.gradebook.directory import one_writer
 
 TROUBLE = (
     "Your push and its time are saved, but it could not be marked just now.\n"
@@ -40,7 +41,7 @@ def wait_for_reply(root: Path, push: Push) -> str:
     ticket = state_folder(root, "queue") / f"{secrets.token_hex(8)}.push"
     ticket.with_suffix(".new").write_bytes(msgspec.json.encode(push))
     ticket.with_suffix(".new").rename(ticket)
-    with turn(root):
+    with one_writer(state_folder(root)):
         if ticket.exists():
             with output_to(state_folder(root) / "log"):
                 answer_waiting(root)
@@ -52,7 +53,7 @@ def wait_for_reply(root: Path, push: Push) -> str:
 
 
 def retry_waiting(root: Path) -> int:
-    with turn(root):
+    with one_writer(state_folder(root)):
         answer_waiting(root, everyone=True)
         left = len(tickets(root, "stuck"))
     print(f"Pushes still waiting to be marked: {left}.")
@@ -62,13 +63,6 @@ def retry_waiting(root: Path) -> int:
 def tickets(root: Path, suffix: str) -> dict[Push, Path]:
     paths = state_folder(root, "queue").glob(f"*.{suffix}")
     return {msgspec.json.decode(path.read_bytes(), type=Push): path for path in paths}
-
-
-@contextlib.contextmanager
-def turn(root: Path) -> Iterator[None]:
-    with (state_folder(root) / "lock").open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
 
 
 def answer_waiting(root: Path, everyone: bool = False) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from autograder.course import CannotRun, Course, load_course
+from autograder.gradebook.directory import one_writer
 from autograder.marking.pool import head_start
 from autograder.notebook.master import load_masters
 from autograder.push.queue import Push, state_folder
@@ -43,7 +44,6 @@ def replies_to(root: Path, pushes: list[Push]) -> Iterator[tuple[Push, str]]:
 def file_and_mark(
     course: Course, found: dict[Push, tuple[Work, list[str]]]
 ) -> Iterator[tuple[Push, str]]:
-    from autograder.gradebook.autograde import one_writer
     from autograder.gradebook.seam import nbgrader_in
     from autograder.push.standing import mark, standing
 

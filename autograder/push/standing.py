@@ -10,6 +10,7 @@ from nbgrader.api import Gradebook
 from autograder.course import Course
 from autograder.gradebook.autograde import Autograde
 from autograder.gradebook.ledger import Ledger
+from autograder.gradebook.term import open_gradebook
 from autograder.reports.terminal import new_console, print_result
 
 
@@ -38,7 +39,7 @@ def mark(app: Any, wanted: set[tuple[str, str]]) -> set[tuple[str, str]]:
 
 
 def standing(course: Course, app: Any, student: str, assignments: list[str]) -> list[str]:
-    with Gradebook(app.coursedir.db_url, app.coursedir.course_id) as gradebook:
+    with open_gradebook(app.coursedir) as gradebook:
         return [describe(course, gradebook, student, name) for name in assignments]
 
 

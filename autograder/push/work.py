@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from autograder.course import Course
-from autograder.gradebook.filing import file_submission, filed_in, places
+from autograder.gradebook.directory import folder_of
+from autograder.gradebook.filing import file_submission, filed_in
 from autograder.notebook.files import Unreadable, parse_notebook
 from autograder.notebook.master import Master
 from autograder.notebook.recognise import is_notebook, recognise
@@ -72,7 +73,7 @@ def hand_in(
     """Returns the assignments that were filed. The others keep their time of receipt."""
     filed = []
     for assignment, files in work.items():
-        _, folder = places(coursedir, student, assignment)
+        folder = folder_of(coursedir, "submitted", assignment, student)
         # What git last brought is no news, even if the staff have since filed something else.
         seen = state_folder(course.root, "seen", student) / assignment
         known = []

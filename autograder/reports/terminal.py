@@ -1,6 +1,5 @@
 """Results in a terminal. A student's text is never read as markup or as a control code."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
@@ -65,8 +64,3 @@ def with_progress(items: Iterable[T], total: int, label: str) -> Iterator[T]:
     console = Console(stderr=True)
     quiet = total < 2 or not console.is_terminal
     yield from track(items, label, total=total, console=console, transient=True, disable=quiet)
-
-
-def commonest_slips(results: Iterable[Result], count: int) -> list[str]:
-    slips = Counter((e.name, e.slip) for result in results for e in result.exercises if e.slip)
-    return [f"{n:>3} × {name}: {slip}" for (name, slip), n in slips.most_common(count)]
