@@ -97,10 +97,9 @@ class GenerateFeedback(converters.GenerateFeedback):  # type: ignore[misc]
 
     def convert_single_notebook(self, notebook_filename: str) -> None:
         names = self.init_single_notebook_resources(notebook_filename)["nbgrader"]
-        assignment, student = names["assignment"], student
-        path = (
-            folder_of(self.coursedir, "feedback", assignment, student) / f"{names['notebook']}.html"
-        )
+        assignment, student = names["assignment"], names["student"]
+        folder = folder_of(self.coursedir, "feedback", assignment, student)
+        path = folder / f"{names['notebook']}.html"
         path.unlink(missing_ok=True)
         path.write_bytes(self.page(assignment, student, Path(notebook_filename)))
         self.log.info("Wrote %s", inert(str(path)))

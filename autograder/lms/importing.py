@@ -9,7 +9,7 @@ from typing import Any
 
 from autograder.course import CannotRun, Course
 from autograder.gradebook import filing
-from autograder.gradebook.directory import folder_of
+from autograder.gradebook.directory import TIMESTAMP, folder_of
 from autograder.lms.archive import Entry, entries_in, in_zip
 from autograder.lms.layouts import BLACKBOARD, MOODLE, Attempt, attempts_in
 from autograder.lms.students import Placed, as_id, imported, save_imported
@@ -70,8 +70,8 @@ class Import:
             IsADirectoryError,
         ) as error:
             return self.not_placed.append((attempt.files[0][1].name, str(error).rstrip(".")))
-        if received and not (folder / filing.TIMESTAMP).exists():
-            (folder / filing.TIMESTAMP).write_bytes(filing.stamp(received))
+        if received and not (folder / TIMESTAMP).exists():
+            (folder / TIMESTAMP).write_bytes(filing.stamp(received))
         placed.order = attempt.order
         self.outcomes["unchanged" if not is_new else "replaced" if was_there else "new"].append(
             student

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from autograder.marking.advice import advise, blame_the_cell
 from autograder.marking.outputs import outputs_of, score_outputs
 from autograder.marking.plan import Plan
 from autograder.marking.result import Exercise, blank, scored
-from autograder.marking.sitting import STOPPED, Conditions, Sitting
-from autograder.notebook.code import uses_caret
+from autograder.marking.sitting import Conditions, Sitting
 from autograder.notebook.master import Role
 from autograder.notebook.repair import Placed
 from autograder.sandbox.messages import Failure, Reply
@@ -85,32 +85,26 @@ class Pass:
 
         assert self.suite
         cell = self.plan.answer_cell(check)
-        if (
-            self.hung
-            and not self.is_mended
-            and (hung := self.hung.intersection(self.plan.leans_on(check)))
-        ):
-            # It would only hang again. It is marked later, with the right one in place.
-            return scored(
-                check, 0, f"{check.name} calls {hung.pop().name}, which had to be stopped."
-            )
+        if cell.is_blank and check.answer:
+            return blank(check)
+        if self.hung and not self.is_mended:
+            for earlier in self.hung.intersection(self.plan.leans_on(check)):
+                # It would only hang again. It is marked later, with the right one in place.
+                return scored(check, 0, f"It calls {earlier.name}, which had to be stopped.")
         judgement = Judgement(self.suite, check, trial_of(check, self.sitting, self.student))
-        exercise = blank(check) if cell.is_blank and check.answer else judgement.exercise()
+        exercise = judgement.exercise()
         self.sitting.leave()
-        if exercise.status not in ("failed", "partial", "blank") or cell.is_blank:
+        if exercise.status in ("passed", "error"):
             return exercise
-        failure, failures = self.failure_in(cell), judgement.failures()
+        in_cell, in_tests = self.failure_in(cell), judgement.failures()
         if judgement.was_stopped:
             self.hung.add(check)
-        if any(each.name == "NameError" for each in [*failures, *filter(None, [failure])]):
+        if any(failure and failure.name == "NameError" for failure in [in_cell, *in_tests]):
             self.undefined.append(check)
-        if failure and not judgement.failing and not exercise.slip and not judgement.was_stopped:
-            cause = f"{failure.text}." if failure.name == STOPPED else f"raised {failure}"
-            exercise = scored(check, 0, f"The cell that defines {check.name} {cause}")
-        if (
-            not exercise.slip
-            and (failures or not judgement.failing)
-            and uses_caret(cell.cell.source)
-        ):
-            exercise.message += "\nIn Python ^ is not a power. Type ** instead."
+        if in_cell and not judgement.failing and (in_tests or exercise.status == "blank"):
+            blame_the_cell(exercise, in_cell)
+        if not exercise.slip:
+            advise(
+                exercise, cell.cell.source, could_be_caret=bool(in_tests) or not judgement.failing
+            )
         return exercise

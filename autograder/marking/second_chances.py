@@ -18,14 +18,14 @@ def charge_once(first: Pass) -> None:
         if any(e in wrong or plan.is_rebound(e, check) for e in plan.leans_on(check))
         or plan.skipped_but_needed(check)
     ]
-    mark_again(first, harmed, wrong, wrong)
+    mark_again(first, harmed, wrong)
     # Two right answers can clash in style, as when one returns sympy numbers to the other.
     unexplained = [c for c in losing() if c not in first.hung and not exercises[c].slip]
     clashing = [check for check in unexplained if set(plan.leans_on(check)) - wrong]
-    mark_again(first, clashing, set(plan.hidden), wrong)
+    mark_again(first, clashing, set(plan.hidden))
 
 
-def mark_again(first: Pass, checks: list[Role], replaced: set[Role], wrong: set[Role]) -> None:
+def mark_again(first: Pass, checks: list[Role], replaced: set[Role]) -> None:
     """Those that are tried again after the last cell run alone: by then, in a shared run, the
     master's version of their own answer could be in place."""
     alone = [[check] for check in checks if check in first.undefined]
@@ -34,7 +34,8 @@ def mark_again(first: Pass, checks: list[Role], replaced: set[Role], wrong: set[
         second = Pass(first.plan, first.conditions, first.suite, first.student, is_mended=True)
         second.run(first.plan.mended_steps(group, replaced), group, try_again=len(group) == 1)
         for check in group:
-            causes = [earlier.name for earlier in first.plan.leans_on(check) if earlier in wrong]
+            leaned_on = (first.exercises[earlier] for earlier in first.plan.leans_on(check))
+            causes = [earlier.name for earlier in leaned_on if earlier.status != "passed"]
             before = first.exercises[check]
             first.exercises[check] = better(check, before, second.exercises[check], causes)
 

@@ -1,0 +1,28 @@
+"""What to add to a failure's message when the trouble is with the cell, or with how it is typed."""
+
+import re
+
+from autograder.marking.result import Exercise
+from autograder.marking.sitting import STOPPED
+from autograder.notebook.code import uses_caret
+from autograder.sandbox.messages import Failure
+
+FOR_ERRORS = {
+    r"TypeError: cannot determine truth value": (
+        "Python's max and if cannot decide about a symbol. In a formula, use ReLU or Step."
+    ),
+    r"NameError: name '[A-H]' is not defined": "If that is the letter of an option, put it in quotes.",
+}
+CARET = "In Python ^ is not a power. Type ** instead."
+
+
+def blame_the_cell(exercise: Exercise, failure: Failure) -> None:
+    """The name holds nothing, because the cell that should define it failed."""
+    cause = f"{failure.text}." if failure.name == STOPPED else f"raised {failure}"
+    exercise.status, exercise.message = "failed", f"The cell that defines {exercise.name} {cause}"
+
+
+def advise(exercise: Exercise, source: str, could_be_caret: bool) -> None:
+    advice = [text for error, text in FOR_ERRORS.items() if re.search(error, exercise.message)]
+    advice += [CARET] if could_be_caret and uses_caret(source) else []
+    exercise.message = "\n".join([exercise.message, *advice])
