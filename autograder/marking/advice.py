@@ -11,7 +11,7 @@ FOR_ERRORS = {
     r"TypeError: cannot determine truth value": (
         "Python's max and if cannot decide about a symbol. In a formula, use ReLU or Step."
     ),
-    r"NameError: name '[A-H]' is not defined": "If that is the letter of an option, put it in quotes.",
+    r"NameError: name '[A-H]' is not defined": "If that is an option, put it in quotes.",
 }
 CARET = "In Python ^ is not a power. Type ** instead."
 

@@ -101,7 +101,8 @@ def deep_stack(affine: Answer, collapse: Answer) -> None:
         figure, (slow, quick) = panels(2, 4, 3.9)
         draw_grid(slow, stages[depth], f"Layer by layer, to depth {depth}")
         draw_grid(quick, through(affine, (W, b), grid()), "One layer, from your collapse")
-        quick.set_xlabel(f"W = {W.round(2).tolist()}\nb = {b.round(2).tolist()}")
+        weights, offsets = ((part.round(2) + 0).tolist() for part in (W, b))  # + 0 turns -0 into 0
+        quick.set_xlabel(f"W = {weights}\nb = {offsets}")
         same_scale([slow, quick])
         return figure
 
