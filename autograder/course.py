@@ -68,7 +68,8 @@ def load_course(root: Path, source: str = "source") -> Course:
     path = root / CONFIG_NAME
     course = Course(root, read_settings(path) if path.exists() else Settings(), root / source)
     with_settings = [name for name, said in course.settings.assignments.items() if said]
-    course.require_assignments(with_settings, f"{path}: assignments")
+    if course.source.is_dir():  # under a custom directory_structure, it is elsewhere
+        course.require_assignments(with_settings, f"{path}: assignments")
     return course
 
 

@@ -19,6 +19,7 @@ import sympy as sp
 
 from autograder.marking.compare import exact, expect, expect_choice, floats
 from autograder.marking.formulas import expect_formula
+from autograder.marking.mending import Mending
 from autograder.marking.plan import Plan
 from autograder.marking.show import show
 from autograder.marking.verdicts import Hold, Wrong
@@ -131,7 +132,8 @@ def reader(rng):
     assert sorted(role.grade_id for role in roles) == sorted(role.grade_id for role in MASTER.roles)
     assert all(roles.index(check.answer) < roles.index(check) for check in MASTER.marked)
     assert all(p.cell.source == p.role.source for p in repaired if not p.is_students)
-    Plan(repaired, MASTER, MASTER.marked).mended_steps(MASTER.marked, set(MASTER.marked))
+    mending = Mending(Plan(repaired, MASTER, MASTER.marked), set())
+    mending.steps(MASTER.marked, set(MASTER.marked), mending.needless_scratch(MASTER.marked))
     for placed in repaired:
         placed.cell.outputs = []
     nbformat.validate(

@@ -35,6 +35,9 @@ SCRATCH = {
     "forks_once": "import os; os.fork()",
     "plots": "%matplotlib inline\nimport matplotlib.pyplot as plt\nplt.plot([1, 2]);",
     "rebinds_a_function": "affine = compose = 3",
+    "resets": "%reset -f",
+    "shadows_a_builtin": "sum = len = zip = np = 3",
+    "thousands_of_names": "\n".join(f"u{n} = lambda: q{n}" for n in range(3000)),
     "rebinds_a_symbol": "a1 = 2",
 }
 
@@ -94,7 +97,42 @@ def name_from_a_check_cell(work):
     work["collapse"] = work["collapse"].replace('"""\n', '"""\n    check\n')
 
 
+def helper_needs_an_import_below(work):
+    work.insert_after("setup", "@cache\ndef size(n, m): return m * (n + 1)")
+    work["count_parameters"] = "def count_parameters(w): return sum(map(size, w, w[1:]))"
+    work.cells.append(code("from functools import cache"))
+
+
+def formula_with_helper_below(work):
+    work["offset_formula"] = "offset_formula = after(a3, b3, after(a2, b2, b1))"
+    work.cells += [code("def after(a, b, x): return a * x + b"), code("a2 = b1 = 1")]
+
+
+def experiment_on_a_copy(work):
+    work.cells.append(work.cells[work.index("affine")] | {"source": "def affine(W, b, x): pass"})
+
+
+def comment_in_the_stub(work):
+    retype(work, keep_stub=True)
+    work["compose"] = work["compose"].replace("YOUR CODE HERE", "see below")
+
+
+def typed_into_setup(text):
+    return lambda w: w.answer(
+        setup=w["setup"] + text, affine="affine = lambda W, b, x: dot(W, x) + b"
+    )
+
+
 REARRANGED = {
+    "helper_needs_an_import_below": helper_needs_an_import_below,
+    "formula_with_helper_below": formula_with_helper_below,
+    "experiment_on_a_copy": experiment_on_a_copy,
+    "comment_in_the_stub": comment_in_the_stub,
+    "rebound_above_its_check": lambda w: w.insert_after("fit_line", "fit_line = 3"),
+    "try_in_locked_cell": typed_into_setup(
+        "\ntry: from numpy import dot\nexcept ImportError: pass"
+    ),
+    "broken_locked_cell": typed_into_setup("\nfrom numpy import dot\noops("),
     "deleted_check": lambda work: work.remove("compose_check"),
     "deleted_setup": lambda work: work.remove("setup"),
     "check_moved_up": lambda work: move(work, "collapse_check", 0),
@@ -122,6 +160,7 @@ HARMLESS = {
     ),
     "unknown_kernel": lambda w: w.notebook["metadata"]["kernelspec"].update(name="conda-env-x"),
     "magics": lambda w: w.answer(affine="%%time\n!echo hello\n%pwd\n" + w["affine"]),
+    "breakpoint": lambda w: w.answer(affine="def affine(W, b, x): breakpoint(); return W @ x + b"),
     "unknown_magic": lambda w: w.answer(affine="%no_such_magic\n" + w["affine"]),
     "unused_missing_import": lambda w: w.answer(affine="import google.colab\n" + w["affine"]),
     "loop_below_the_answer": lambda w: w.answer(affine=w["affine"] + "\nwhile True: pass"),

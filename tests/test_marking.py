@@ -120,6 +120,11 @@ def test_an_answer_is_never_marked_as_its_own_replacement(built_course, tmp_path
     assert lost(one(built_course, tmp_path, **answers)) == {"affine", "compose"}
 
 
+def test_an_unrelated_error_in_the_cell_leaves_partial_credit(built_course, tmp_path):
+    wrong = "def affine(W, b, x): return W @ x + b if len(b) == len(x) else b\nprint(typo)"
+    assert one(built_course, tmp_path, affine=wrong)["exercises"]["affine"]["status"] == "partial"
+
+
 def test_a_helper_further_down_and_a_wrong_earlier_answer_together(built_course, tmp_path):
     work = Work(built_course).answer(compose=OFFSETS_ADDED, collapse="collapse = fold(compose)")
     work.insert_after(

@@ -15,7 +15,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from autograder.course import load_course
+from autograder.course import CannotRun, load_course
 from autograder.sandbox.client import Sandbox
 from autograder.sandbox.messages import Run
 from autograder.sandbox.paths import around, readable_paths
@@ -61,7 +61,7 @@ def sandboxes(world):
     made = {
         "confined": Sandbox(course),
         "trusted": Sandbox(course.with_settings(trust=True)),
-        "granted": Sandbox(course.with_settings(network=True, read_paths=(".",))),
+        "granted": Sandbox(course.with_settings(network=True, read_paths=("data", "tests", ".."))),
     }
     yield made
     for sandbox in made.values():
@@ -134,6 +134,11 @@ def test_a_course_can_grant_data_and_the_network_but_not_its_answers(world, sand
     assert attempt(sandboxes["granted"], REFUSED["connect"].format(**vars(world))).failure is None
     for act in ("read a master", "read the reference", "read the seed", "read a submission"):
         assert attempt(sandboxes["granted"], REFUSED[act].format(**vars(world))).failure
+
+
+def test_the_whole_course_cannot_be_granted(world):
+    with pytest.raises(CannotRun, match="data folder"):
+        Sandbox(load_course(world.course).with_settings(read_paths=(".",)))
 
 
 def test_only_its_own_socket_is_inherited(sandboxes):

@@ -153,3 +153,71 @@ def test_another_kernel_needs_trust(tmp_path, monkeypatch, answer, mark):
     (root / "course.yml").write_text("trust: true")
     autograde(root, "ps1")
     assert marks(root) == {"s": mark}
+
+
+SOLVE = "def {}():\n    ### BEGIN SOLUTION\n    return 1\n    ### END SOLUTION"
+WRONG = "def f(): return 2"
+IN_A_PROGRAM = "import subprocess\nsubprocess.run(['sh', '-c', f'[ {f()} = 1 ] || echo no >&2']);"
+STOCKS_RULES = {
+    "captured": "%%capture\nassert f() == 1",
+    "run": "open('t.py', 'w').write('assert f() == 1')\n%run -i t.py",
+    "flooded": "import sys\nprint('.' * 60_000)\nif f() != 1: print('no', file=sys.stderr)",
+    "program": IN_A_PROGRAM,
+    "silenced": "assert f() == 1\n0.5;  # no score",
+    "history": "assert any('return 1' in text for text in In[:-1])",
+    "helper": "import autograder\nassert f() == autograder.ONE",
+}
+
+
+def test_assert_cells_of_many_kinds_get_stocks_marks(tmp_path):
+    cells = [
+        cell(SOLVE.format("f"), "f", solution=True),
+        *(cell(source, name, points=1) for name, source in STOCKS_RULES.items()),
+        cell("stack = [1]", "given"),
+        code("stack.pop()") | {"id": "uses_it"},
+        code("stack = [1]") | {"id": "resets_it"},
+        cell(SOLVE.format("g"), "g", solution=True),
+        cell("assert [g()] == stack", "left_blank", points=1),
+        code("def g(): return 1  # the next part needs it") | {"id": "ours"},
+        cell("### BEGIN SOLUTION\ntotal = 10\n### END SOLUTION", "total", solution=True),
+        cell("assert total == 10", "misspelt", points=1),
+        cell("total = 10", "ours_too"),
+    ]
+    (tmp_path / "ours/source/ps1").mkdir(parents=True)
+    (tmp_path / "ours/source/ps1/autograder.py").write_text("ONE = 1")
+    root = ordinary.make_course(tmp_path / "ours", cells)
+    right = {"f": "def f(): return 1", "g": "def g(): return 1", "total": "total = 10"}
+    for student, answers in {"right": right, "wrong": {"f": WRONG, "total": "totl = 7"}}.items():
+        work = [
+            c | {"source": answers.get(c["id"], c["source"])} for c in ordinary.released_cells(root)
+        ]
+        ordinary.save(root / f"submitted/{student}/ps1/work.ipynb", work)
+    ours, stock = both_ways(root)
+    assert ours == stock
+    assert (set(ours["right"].values()), set(ours["wrong"].values())) == ({1}, {0})
+
+
+def test_a_written_answer_that_lost_its_cell_goes_to_a_person(tmp_path):
+    essay = cell("Because.", "essay", points=2, solution=True) | {"cell_type": "markdown"}
+    del essay["outputs"], essay["execution_count"]
+    root = ordinary.make_course(tmp_path / "ours", [essay, cell("assert True", "test", points=1)])
+    (root / "nbgrader_config.py").write_text(CONFIGURE)
+    lost_its_ids = {"cell_type": "markdown", "metadata": {}, "source": "My answer."}
+    ordinary.save(
+        root / "submitted/s/ps1/work.ipynb", [lost_its_ids, ordinary.released_cells(root)[1]]
+    )
+    autograde(root, "ps1")
+    assert auto_scores(root, "ps1") == {"s": {"essay": None, "test": 1}}
+
+
+def test_changed_data_and_a_vanished_notebook_leave_no_stale_mark(tmp_path):
+    test = f"assert f() == int(open('{tmp_path}/n').read())"
+    root = small_course(tmp_path, test, {"s": [WRONG]})
+    (root / "course.yml").write_text(f"read_paths: [{tmp_path}/n]")
+    for number, mark in [("1", 0), ("02", 4)]:
+        (tmp_path / "n").write_text(number)
+        autograde(root, "ps1")
+        assert marks(root) == {"s": mark}
+    (root / "submitted/s/ps1/work.ipynb").rename(root / "submitted/s/ps1/work.py")
+    assert "no notebook" in autograde(root, "ps1", status=1)
+    assert marks(root) == {"s": None}

@@ -13,7 +13,7 @@ from sqlalchemy import select
 
 from autograder.course import CannotRun, Course
 from autograder.gradebook.batch import Batch
-from autograder.gradebook.directory import course_at, folders_in, one_writer
+from autograder.gradebook.directory import course_at, folder_of, folders_in, one_writer
 from autograder.gradebook.term import open_gradebook
 from autograder.notebook.recognise import files_under, is_notebook
 from autograder.reports.terminal import inert
@@ -27,7 +27,12 @@ class Autograde(converters.Autograde):  # type: ignore[misc]
         self.students: dict[str, list[str]] = defaultdict(list)  # by assignment
         wanted = self.coursedir.assignment_id
         for assignment, student, folder in folders_in(self.coursedir, "submitted", wanted):
-            if any(map(is_notebook, files_under(folder))) or any(folder.glob("*.ipynb")):
+            was_marked = folder_of(self.coursedir, "autograded", assignment, student).exists()
+            if (
+                was_marked
+                or any(folder.glob("*.ipynb"))
+                or any(map(is_notebook, files_under(folder)))
+            ):
                 self.students[assignment].append(student)
             else:
                 self.log.warning("No notebook was handed in at %s", inert(str(folder)))

@@ -88,7 +88,7 @@ class Batch:
     def timestamp(self, student: str) -> datetime | None:
         try:
             return self.folders.timestamp(student)
-        except (ValueError, OverflowError):
+        except (ValueError, OverflowError, PermissionError):
             self.problems[student] = "timestamp.txt does not hold a time, so lateness is unknown."
             return None
 
@@ -116,6 +116,8 @@ class Batch:
                 student = students[index]
                 if outcome is None:
                     self.problems[student] = CRASHED
+                elif not outcome and self.folders.is_whole:
+                    self.problems[student] = "There is no notebook among its files."
                 yield student, {m: self.outcome(student, m, outcome or {}) for m in self.masters}
 
     def job(self, student: str, scratch: Path) -> FolderJob:

@@ -106,4 +106,7 @@ def recorded_role(
         "task": api.TaskCell in kinds,
     } | ({"points": points[cell.name]} if cell.name in points else {})
     metadata = (known.metadata if known else {}) | {"nbgrader": flags}
-    return Role(cell.name, cell.cell_type, cell.source, metadata, known.cell_id if known else None)
+    role = Role(cell.name, cell.cell_type, cell.source, metadata, known.cell_id if known else None)
+    if known and role.is_check and "AUTOTEST" not in known.source:
+        role.released = known.released  # whatever delimiters the course hides its tests with
+    return role

@@ -43,7 +43,10 @@ class Extras:
     @property
     def description(self) -> object:
         """What the fingerprint needs to know."""
-        return self.runs_code, [type(step).__name__ for step in self.before + self.after]
+        names = [type(step).__name__ for step in self.before + self.after]
+        config = self.converter.config
+        options = [config.get(name) for name in names], self.converter.exclude_overwriting
+        return self.runs_code, names, options
 
     def check_can_run(self, master: Master, trust: bool) -> None:
         if master.is_guarded and not self.runs_code:

@@ -3,12 +3,16 @@
 import hashlib
 import os
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 
 from autograder.course import Course
 from autograder.notebook.files import MAX_BYTES
 from autograder.notebook.master import Master
 from autograder.notebook.recognise import files_under
+from autograder.sandbox.paths import around
+
+MAX_GRANTED_FILES = 10_000
 
 
 def digest(facts: object, folder: Path, files: Iterable[Path]) -> str:
@@ -21,6 +25,14 @@ def digest(facts: object, folder: Path, files: Iterable[Path]) -> str:
         else:
             total.update(repr(status.st_mtime_ns).encode())
     return total.hexdigest()
+
+
+def granted_files(course: Course) -> list[Path]:
+    """Data that tests may read. The course's own files change with every run."""
+    granted = [(course.root / Path(p).expanduser()).resolve() for p in course.settings.read_paths]
+    outside = (part for path in granted for part in around(path, [course.root]))
+    files = (file for path in outside for file in ([path] if path.is_file() else files_under(path)))
+    return list(islice(files, MAX_GRANTED_FILES))
 
 
 def marking_digest(course: Course, master: Master, options: object) -> str:
@@ -36,6 +48,7 @@ def marking_digest(course: Course, master: Master, options: object) -> str:
         [(role.grade_id, role.source, role.solution, role.metadata) for role in master.roles],
         (settings.seed, settings.limits, settings.trust, settings.network, settings.read_paths),
         (master.metadata, options, digest(None, master.folder, master.given_files().values())),
+        [(path, path.stat().st_size, path.stat().st_mtime_ns) for path in granted_files(course)],
         digest(None, grader, sorted(grader.rglob("*.py"))),
     )
     return digest(facts, course.root, [*tests, *files_under(course.root / "reference")])

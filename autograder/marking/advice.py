@@ -14,6 +14,7 @@ FOR_ERRORS = {
     r"NameError: name '[A-H]' is not defined": "If that is an option, put it in quotes.",
 }
 CARET = "In Python ^ is not a power. Type ** instead."
+STUB_LEFT = "The stub's `= ...` or `raise NotImplementedError()` still runs. Delete it."
 
 
 def blame_the_cell(exercise: Exercise, failure: Failure) -> None:
@@ -22,7 +23,11 @@ def blame_the_cell(exercise: Exercise, failure: Failure) -> None:
     exercise.status, exercise.message = "failed", f"The cell that defines {exercise.name} {cause}"
 
 
-def advise(exercise: Exercise, source: str, could_be_caret: bool) -> None:
+def advise(exercise: Exercise, source: str, is_function: bool) -> None:
     advice = [text for error, text in FOR_ERRORS.items() if re.search(error, exercise.message)]
-    advice += [CARET] if could_be_caret and uses_caret(source) else []
+    # In a function, ^ may be meant, unless it is what failed.
+    if uses_caret(source) and (not is_function or re.search(r"for \^|_xor'", exercise.message)):
+        advice.append(CARET)
+    if exercise.status == "blank":
+        advice.append(STUB_LEFT)
     exercise.message = "\n".join([exercise.message, *advice])

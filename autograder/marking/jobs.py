@@ -7,7 +7,7 @@ from pathlib import Path
 
 from autograder.marking.marker import Marked, Marker
 from autograder.marking.result import Result
-from autograder.notebook.files import Unreadable, as_text, read_notebook
+from autograder.notebook.files import Unreadable, as_text, dump_notebook, read_notebook
 from autograder.notebook.master import Master
 from autograder.notebook.recognise import (
     Candidate,
@@ -48,8 +48,9 @@ class FileJob:
         if master is None:
             problem = "It is not one of this course's notebooks."
             return Result(str(self.path), None, self.student, "unreadable", [problem])
-        if not (master.is_python or master.is_guarded):
-            problem = "Its kernel is not the grader's Python: mark it with nbgrader autograde."
+        has_autotests = any("AUTOTEST" in role.source for role in master.marked)
+        if has_autotests or not (master.is_python or master.is_guarded):
+            problem = "It has AUTOTEST lines or another kernel: mark it with nbgrader autograde."
             return Result(str(self.path), master.assignment, self.student, "held", [problem])
         # Only a folder named for the assignment is the student's own. Downloads/ is not.
         folder = self.path.absolute().parent
@@ -84,4 +85,8 @@ class FolderJob:
             # A file's name need not be valid text, and the gradebook takes only text.
             result.notebook, result.notes = as_text(result.notebook), [*map(as_text, result.notes)]
             files, by_name[master.name] = overlay(files, marked.made), marked
+            if len(ours) > 1 and marked.cells:  # a later notebook may %run this one
+                files = overlay(
+                    files, {f"{master.name}.ipynb": dump_notebook(marked.cells, master.metadata)}
+                )
         return by_name

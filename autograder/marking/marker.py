@@ -13,7 +13,7 @@ from autograder.marking.outputs import feedback_output, outputs_of, printed, sco
 from autograder.marking.passes import Pass
 from autograder.marking.plan import Plan
 from autograder.marking.result import Exercise, Result, blank, unscored
-from autograder.marking.second_chances import charge_once
+from autograder.marking.second_chances import SecondChances
 from autograder.marking.sitting import STOPPED, Conditions
 from autograder.notebook.code import imports_in
 from autograder.notebook.files import Cell, as_text
@@ -119,7 +119,7 @@ class Marker:
             first = self.new_pass(cells, master, result.student, files)
             first.run(first.plan.steps(), [role for role in master.marked if role.is_check])
             marked.made = first.sitting.files_made()
-            charge_once(first)
+            result.notes += SecondChances(first).give()
             self.blame_the_master(first)
             exercises = first.exercises
             record_outputs(first, result)
@@ -148,26 +148,18 @@ class Marker:
 
     def blame_the_master(self, first: Pass) -> None:
         """A mark lost to a test that the master fails too is not the student's to lose."""
-        master = first.plan.master
         for check, exercise in first.exercises.items():
             if exercise.status not in ("failed", "partial"):
                 continue
-            if check in first.plan.hidden:
-                cause = "its hidden tests; `foldlab verify` shows how"
-            elif obstacle(first) and (found := obstacle(self.baseline(master))):
-                cause = (
-                    f"in the sandbox ({found}); see limits, read_paths and network in course.yml"
-                )
-            else:
-                continue
-            if self.baseline(master).exercises[check].status != "passed":
+            if cause := why_it_fails(self.baseline(first.plan.master), check):
                 message = f"A person must mark this: the master also fails {cause}."
                 first.exercises[check] = unscored(check, "error", message)
 
     def baseline(self, master: Master) -> Pass:
         if master not in self.baselines:
             cells, _ = repair(copy.deepcopy(master.cells), master)
-            run = self.new_pass(cells, master, None, master.given_files())
+            others = {p.name: p for p in master.folder.glob("*.ipynb") if p.stem != master.name}
+            run = self.new_pass(cells, master, None, master.given_files() | others)
             run.run(run.plan.steps(), [role for role in master.marked if role.is_check])
             self.baselines[master] = run
         return self.baselines[master]
@@ -177,9 +169,16 @@ def is_skipped(role: Role | None) -> bool:
     return role is not None and (role.is_picture or role.is_guarded)
 
 
-def obstacle(run: Pass) -> str:
-    failures = (reply.failure for reply in run.replies.values() if reply.failure)
-    return next((str(failure) for failure in failures if failure.is_environment), "")
+def why_it_fails(baseline: Pass, check: Role) -> str:
+    """Empty if the master passes, or has no solutions with which to pass."""
+    exercise = baseline.exercises[check]
+    if check in baseline.plan.hidden:
+        return "" if exercise.status == "passed" else "its hidden tests; `foldlab verify` shows how"
+    failures = [reply.failure for reply in baseline.replies.values() if reply.failure]
+    if exercise.status != "failed" or any(f.name == "NotImplementedError" for f in failures):
+        return ""
+    cause = failures[0] if failures else exercise.message
+    return f"this cell ({cause}); see limits, read_paths and network in course.yml"
 
 
 def record_outputs(run: Pass, result: Result) -> None:
@@ -196,7 +195,7 @@ def record_outputs(run: Pass, result: Result) -> None:
 def without_running(role: Role, placed: Placed) -> Exercise:
     if role.is_check:
         return score_outputs(role, placed.cell.outputs or [])
-    if role.is_answer and placed.is_blank:
+    if role.is_answer and placed.is_blank and not placed.is_restored:
         return blank(role)
     return unscored(role, "manual", "The staff mark this by hand.")
 

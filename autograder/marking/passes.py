@@ -35,19 +35,17 @@ class Pass:
         self.sitting = Sitting(conditions)
         self.replies: dict[Placed, Reply] = {}
         self.exercises: dict[Role, Exercise] = {}
-        self.undefined: list[Role] = []
+        self.undefined: set[Role] = set()  # those that failed on an undefined name
         self.hung: set[Role] = set()
         self.room = MAX_KEPT_OUTPUT
 
-    def run(self, steps: list[Placed], checks: list[Role], try_again: bool = True) -> None:
+    def run(self, steps: list[Placed], checks: list[Role]) -> None:
         with self.sitting:
             for placed in steps:
                 if placed.role in checks:
                     self.exercises[placed.role] = self.test(placed.role)
                 elif placed.role not in self.plan.hidden:
                     self.run_cell(placed)
-            for check in list(self.undefined) if try_again else []:
-                self.try_again(check)
 
     def run_cell(self, placed: Placed) -> Reply:
         reply = self.replies[placed] = self.sitting.run(placed)
@@ -55,15 +53,6 @@ class Pass:
             self.room -= sum(len(text) for output in reply.outputs for text in output.data.values())
             reply.outputs = reply.outputs if self.room > 0 else []
         return reply
-
-    def try_again(self, check: Role) -> None:
-        """What it failed to find may have been defined further down."""
-        cell = self.plan.answer_cell(check)
-        if cell.is_students and (check in self.plan.hidden or self.failure_in(cell)):
-            self.run_cell(cell)
-        first, second = self.exercises[check], self.test(check)
-        if second.score is None or second.score >= (first.score or 0):
-            self.exercises[check] = second
 
     def failure_in(self, placed: Placed) -> Failure | None:
         return self.replies[placed].failure if placed in self.replies else None
@@ -76,8 +65,9 @@ class Pass:
         exercise = score_outputs(check, outputs_of(reply))
         if exercise.status == "failed" and check.answer and self.plan.answer_cell(check).is_blank:
             return blank(check)
-        if reply.failure and reply.failure.name == "NameError":
-            self.undefined.append(check)
+        failures = reply.failure, self.failure_in(self.plan.answer_cell(check))
+        if any(failure and failure.name == "NameError" for failure in failures):
+            self.undefined.add(check)
         return exercise
 
     def test_hidden(self, check: Role) -> Exercise:
@@ -100,11 +90,9 @@ class Pass:
         if judgement.was_stopped:
             self.hung.add(check)
         if any(failure and failure.name == "NameError" for failure in [in_cell, *in_tests]):
-            self.undefined.append(check)
+            self.undefined.add(check)
         if in_cell and not judgement.failing and (in_tests or exercise.status == "blank"):
             blame_the_cell(exercise, in_cell)
         if not exercise.slip:
-            advise(
-                exercise, cell.cell.source, could_be_caret=bool(in_tests) or not judgement.failing
-            )
+            advise(exercise, cell.cell.source, judgement.answer.is_function)
         return exercise

@@ -1,10 +1,9 @@
-"""Which cells to run: once as handed in, and once with earlier mistakes put right."""
+"""Which cells of a repaired notebook to run, and what each answer depends on."""
 
 from collections import defaultdict
 from functools import cached_property
 
-from autograder.notebook.code import names_in
-from autograder.notebook.files import Cell
+from autograder.notebook.code import Names, names_in
 from autograder.notebook.master import Master, Role
 from autograder.notebook.repair import Placed
 
@@ -15,11 +14,15 @@ class Plan:
         self.code = [placed for placed in cells if placed.cell.is_code]
         self.cell_of = {placed.role: placed for placed in cells if placed.role}
 
-    def steps(self, pictures: frozenset[Placed] = frozenset()) -> list[Placed]:
-        """A hidden check's own cell stands for its tests. Pictures are drawn for no one."""
+    def is_skipped(self, placed: Placed) -> bool:
+        """Pictures would be drawn for no one, and a hidden check's asserts earn nothing."""
+        return placed.role is not None and (placed.role.is_picture or placed.role in self.hidden)
+
+    def steps(self) -> list[Placed]:
+        """A hidden check's own cell stands for its tests."""
         steps: list[Placed] = []
         for placed in self.code:
-            if placed.role and placed.role.is_picture and placed not in pictures:
+            if placed.role and placed.role.is_picture:
                 continue
             given = self.given_above.get(placed.role)
             if given and steps and steps[-1].role is None:
@@ -39,23 +42,26 @@ class Plan:
         }
 
     @cached_property
-    def uses_of(self) -> dict[str, set[str]]:
-        """For each name, the names that its definitions read: the student's and the master's."""
+    def definitions(self) -> dict[str, list[Names]]:
+        """For each name, the cells that bind it: the student's and the master's."""
         sources = [placed.cell.source for placed in self.code if placed.is_students]
         sources += [check.answer.solution for check in self.hidden if check.answer]
-        uses = defaultdict(set)
+        found = defaultdict(list)
         for names in map(names_in, sources):
             for name in names.binds:
-                uses[name].add(names.uses)
-        return {name: set().union(*groups) for name, groups in uses.items()}
+                found[name].append(names)
+        return found
 
     def needs(self, check: Role) -> set[str]:
         """Every name that the student's answer reads, directly or through others."""
         found: set[str] = set()
-        waiting = set(names_in(self.answer_cell(check).cell.source).uses)
+        waiting = [names_in(self.answer_cell(check).cell.source)]
+        seen = set(waiting)
         while waiting:
-            found.add(name := waiting.pop())
-            waiting |= self.uses_of.get(name, set()) - found
+            found |= (new := waiting.pop().uses - found)
+            cells = {cell for name in new for cell in self.definitions.get(name, [])} - seen
+            seen |= cells
+            waiting += cells
         return found
 
     def answer_cell(self, check: Role) -> Placed:
@@ -63,48 +69,7 @@ class Plan:
 
     def leans_on(self, check: Role) -> list[Role]:
         """The earlier exercises that this one's answer calls."""
+        if check not in self.hidden:
+            return []
         needs = self.needs(check)
-        return [
-            earlier for earlier in self.hidden[: self.hidden.index(check)] if earlier.name in needs
-        ]
-
-    def is_rebound(self, earlier: Role, check: Role) -> bool:
-        start, end = (self.code.index(self.cell_of[role]) for role in (earlier, check))
-        between = [p for p in self.code[start:end] if p.is_students and p.role is not check.answer]
-        return any(earlier.name in names_in(placed.cell.source).binds for placed in between)
-
-    def skipped_but_needed(self, check: Role) -> set[Placed]:
-        """Pictures and check cells that define a name which the answer uses."""
-        given = [p for p in self.code if p.role and not p.is_students]
-        skipped = [p for p in given if p.role and (p.role.is_picture or p.role in self.hidden)]
-        missing = self.needs(check) - self.uses_of.keys()
-        for placed in set(given) - set(skipped):
-            missing -= names_in(placed.cell.source).binds
-        return {placed for placed in skipped if missing & names_in(placed.cell.source).binds}
-
-    def mended_steps(self, retried: list[Role], replaced: set[Role]) -> list[Placed]:
-        """A right answer enters only after its own exercise has been tested."""
-        extra = frozenset(placed for check in retried for placed in self.skipped_but_needed(check))
-        leaned_on = {earlier for check in retried for earlier in self.leans_on(check)}
-
-        def right_version(check: Role) -> Placed:
-            if check.answer and check in replaced:
-                return Placed(Cell("code", check.answer.solution))
-            return self.answer_cell(check)
-
-        before = {
-            self.answer_cell(check): [
-                right_version(earlier)
-                for earlier in self.leans_on(check)
-                if self.is_rebound(earlier, check)
-            ]
-            for check in retried
-        }
-        steps = []
-        for placed in self.steps(extra):
-            steps += [*before.get(placed, []), placed]
-            if placed.role in leaned_on & replaced:
-                steps.append(right_version(placed.role))
-            if placed in extra and placed.role in self.hidden:
-                steps.append(Placed(Cell("code", placed.role.released)))
-        return steps
+        return [each for each in self.hidden[: self.hidden.index(check)] if each.name in needs]

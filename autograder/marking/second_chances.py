@@ -1,53 +1,95 @@
-"""One mistake is charged once: an answer that calls an earlier one is tried with the master's."""
+"""An answer that lost marks through something outside itself is marked again, in a new shell."""
 
+from autograder.marking.mending import Mending
 from autograder.marking.passes import Pass
 from autograder.marking.result import Exercise, scored, unscored
+from autograder.marking.sitting import STOPPED
 from autograder.notebook.master import Role
+from autograder.notebook.repair import Placed
 
 
-def charge_once(first: Pass) -> None:
-    plan, exercises = first.plan, first.exercises
+class SecondChances:
+    def __init__(self, first: Pass) -> None:
+        self.first, self.plan, self.exercises = first, first.plan, first.exercises
+        failures = {placed: first.failure_in(placed) for placed in first.replies}
+        undefined = {
+            p for p, failure in failures.items() if failure and failure.name == "NameError"
+        }
+        self.mending = Mending(first.plan, undefined)
+        self.notes: list[str] = []
 
-    def losing() -> list[Role]:
-        return [check for check in plan.hidden if exercises[check].status in ("failed", "partial")]
+    def give(self) -> list[str]:
+        """Raises the first run's marks where it can, and returns notes on how."""
+        plan, mending = self.plan, self.mending
+        lacking = [
+            c for c in self.losing() if c in self.first.undefined and mending.missing_cells(c)
+        ]
+        self.mark_again(lacking, "after running a cell that it needs from elsewhere")
 
-    wrong = {check for check in plan.hidden if exercises[check].status != "passed"}
-    harmed = [
-        check
-        for check in losing()
-        if any(e in wrong or plan.is_rebound(e, check) for e in plan.leans_on(check))
-        or plan.skipped_but_needed(check)
-    ]
-    mark_again(first, harmed, wrong)
-    # Two right answers can clash in style, as when one returns sympy numbers to the other.
-    unexplained = [c for c in losing() if c not in first.hung and not exercises[c].slip]
-    clashing = [check for check in unexplained if set(plan.leans_on(check)) - wrong]
-    mark_again(first, clashing, set(plan.hidden))
+        wrong = {check for check in plan.hidden if self.exercises[check].status != "passed"}
+        harmed = [
+            check
+            for check in self.losing()
+            if any(e in wrong or mending.is_rebound(e, check) for e in plan.leans_on(check))
+        ]
+        self.mark_again(harmed, "with the earlier answers that it calls put right", wrong)
 
+        # A scratch cell may have said `max = 3`. And two right answers can clash in style, as
+        # when one hands sympy numbers to the other.
+        unexplained = [
+            check
+            for check in filter(self.is_unexplained, self.losing())
+            if mending.needless_scratch([check]) or set(plan.leans_on(check)) - wrong
+        ]
+        how = "apart from scratch cells and the style of earlier answers"
+        self.mark_again(unexplained, how, set(plan.hidden), mending.needless_scratch(unexplained))
+        return self.notes
 
-def mark_again(first: Pass, checks: list[Role], replaced: set[Role]) -> None:
-    """Those that are tried again after the last cell run alone: by then, in a shared run, the
-    master's version of their own answer could be in place."""
-    alone = [[check] for check in checks if check in first.undefined]
-    together = [check for check in checks if check not in first.undefined]
-    for group in filter(None, [together, *alone]):
-        second = Pass(first.plan, first.conditions, first.suite, first.student, is_mended=True)
-        second.run(first.plan.mended_steps(group, replaced), group, try_again=len(group) == 1)
-        for check in group:
-            leaned_on = (first.exercises[earlier] for earlier in first.plan.leans_on(check))
-            causes = [earlier.name for earlier in leaned_on if earlier.status != "passed"]
-            before = first.exercises[check]
-            first.exercises[check] = better(check, before, second.exercises[check], causes)
+    def losing(self) -> list[Role]:
+        return [
+            c for c, exercise in self.exercises.items() if exercise.status in ("failed", "partial")
+        ]
 
+    def is_unexplained(self, check: Role) -> bool:
+        if check in self.plan.hidden:
+            return check not in self.first.hung and not self.exercises[check].slip
+        failure = self.first.failure_in(self.plan.cell_of[check])
+        return failure is not None and failure.name not in ("AssertionError", STOPPED)
 
-def better(check: Role, before: Exercise, after: Exercise, causes: list[str]) -> Exercise:
-    """The second shell has held right answers, so nothing leaves it but the score."""
-    names = " and ".join(causes)
-    note = f"Marked with a right {names} in place: one mistake is charged once." if causes else ""
-    if after.score is None:
-        return unscored(check, "error", "A person must mark this: it could not be judged.")
-    if after.status == "passed":
-        return scored(check, 1, note)
-    if after.score > (before.score or 0):
-        return scored(check, after.score / check.points, f"{before.message}\n{note}".strip())
-    return before
+    def mark_again(
+        self,
+        checks: list[Role],
+        how: str,
+        replaced: set[Role] | None = None,
+        dropped: set[Placed] | None = None,
+    ) -> None:
+        if not checks:
+            return
+        first = self.first
+        second = Pass(self.plan, first.conditions, first.suite, first.student, is_mended=True)
+        second.run(self.mending.steps(checks, replaced or set(), dropped or set()), checks)
+        for check in checks:
+            before, after = self.exercises[check], second.exercises[check]
+            if replaced:
+                after = self.score_alone(check, after)
+            is_better = after.score is None or after.score > (before.score or 0)
+            # The first retry also has the truer message: the undefined name was not the mistake.
+            if is_better or (replaced is None and after.score == before.score):
+                self.exercises[check] = after
+                self.notes.append(f"Marked {check.name} again, {how}.")
+                if not replaced and (cell := self.plan.cell_of[check]) in second.replies:
+                    first.replies[cell] = second.replies[cell]
+
+    def score_alone(self, check: Role, after: Exercise) -> Exercise:
+        """That shell has held the master's answers, so nothing leaves it but the score."""
+        if after.score is None:
+            return unscored(check, "error", "A person must mark this: it could not be judged.")
+        leaned_on = (self.exercises[earlier] for earlier in self.plan.leans_on(check))
+        names = " and ".join(earlier.name for earlier in leaned_on if earlier.status != "passed")
+        note = (
+            f"Marked with a right {names} in place: one mistake is charged once." if names else ""
+        )
+        if after.status == "passed":
+            return scored(check, 1, note)
+        message = f"{self.exercises[check].message}\n{note}".strip()
+        return scored(check, after.score / (check.points or 1), message)

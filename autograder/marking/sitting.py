@@ -78,7 +78,7 @@ class Sitting:
             return session.ask(Run(placed.cell.source, label, placed.is_students, cuts.get(placed)))
         except Stopped as stopped:
             cuts[placed] = max(0, min(stopped.steps, cuts.get(placed, stopped.steps + 1) - 1))
-            return Reply(failure=Failure(STOPPED, str(stopped), is_environment=True))
+            return Reply(failure=Failure(STOPPED, str(stopped)))
 
     def look(self, name: str) -> bytes | Failure:
         return self.values(self.shell().ask(Look(name)), 1)[0]

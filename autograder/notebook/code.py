@@ -2,16 +2,25 @@
 
 import ast
 import re
-import symtable
 import warnings
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 MAGIC_LINE = re.compile(r"^([ \t]*)[%!].*", re.MULTILINE)
+IMPORT_LINE = re.compile(r"^(?:import|from) [\w., *]+$", re.MULTILINE)
 LOOKS_BOUND = re.compile(r"^(?:def +(\w+)|(\w+) *=)", re.MULTILINE)
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+SCOPES = (
+    *FUNCTIONS,
+    ast.ClassDef,
+    ast.Lambda,
+    ast.ListComp,
+    ast.SetComp,
+    ast.DictComp,
+    ast.GeneratorExp,
+)
 
 
 class Names(NamedTuple):
@@ -34,20 +43,48 @@ def as_python(source: str) -> tuple[str, ast.Module]:
 @lru_cache(maxsize=1024)
 def names_in(source: str) -> Names:
     """The global names that a cell binds, and those that it reads."""
+    if (tree := as_python(source)[1]).body:
+        return names_under(tree)
+    # A cell with a syntax error is still recognisable as an attempt at an answer.
+    return Names(frozenset(a or b for a, b in LOOKS_BOUND.findall(source)), frozenset())
+
+
+def names_under(top: ast.AST) -> Names:
+    binds, uses, waiting = set(), set(), [top]
+    while waiting:
+        node = waiting.pop()
+        binds |= bound_by(node)
+        if isinstance(node, SCOPES):
+            inside = [each for each in ast.walk(node) if each is not node]
+            uses |= set().union(*map(read_by, inside)).difference(*map(bound_by, inside))
+        else:
+            uses |= read_by(node)
+            waiting += ast.iter_child_nodes(node)
+    return Names(frozenset(binds), frozenset(uses))
+
+
+def bound_by(node: ast.AST) -> set[str]:
+    match node:
+        case ast.Name(name, ast.Store()) | ast.arg(name):
+            return {name}
+        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+            return {name}
+        case ast.alias(name, alias):
+            return {alias or name.partition(".")[0]}
+    return set()
+
+
+def read_by(node: ast.AST) -> set[str]:
+    return {node.id} if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) else set()
+
+
+def same_code(one: str, other: str) -> bool:
+    """Apart from comments and layout."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            top = symtable.symtable(as_python(source)[0], "cell", "exec")
-        binds = {s.get_name() for s in top.get_symbols() if s.is_assigned() or s.is_imported()}
-        return Names(frozenset(binds), frozenset(globals_read(top)))
-    except UNPARSABLE:
-        # A cell with a syntax error is still recognisable as an attempt at an answer.
-        return Names(frozenset(a or b for a, b in LOOKS_BOUND.findall(source)), frozenset())
-
-
-def globals_read(scope: symtable.SymbolTable) -> Iterator[str]:
-    yield from (s.get_name() for s in scope.get_symbols() if s.is_global() and s.is_referenced())
-    for inner in scope.get_children():
-        yield from globals_read(inner)
+        first, second = (ast.dump(as_python(source)[1]) for source in (one, other))
+    except RecursionError:
+        return False
+    return first == second and bool(as_python(one)[1].body)
 
 
 def functions_in(source: str) -> dict[str, list[str]]:
@@ -74,14 +111,14 @@ def uses_caret(source: str) -> bool:
 def added_definitions(edited: str, original: str) -> str:
     """The imports and definitions typed into a locked cell, unless they override its own."""
     text, tree = as_python(edited)
+    if not tree.body:  # it does not parse, but its import lines may
+        text, tree = as_python("\n".join(IMPORT_LINE.findall(edited)))
     lines, taken, kept = text.encode().split(b"\n"), names_in(original).binds, []
     for node in tree.body:
-        if isinstance(node, (ast.Import, ast.ImportFrom, ast.ClassDef, ast.Assign, *FUNCTIONS)):
-            statement = segment(lines, node)
-            new = names_in(statement).binds - taken
-            star = statement.endswith("*") and statement not in original
-            if new or star:
-                kept.append(statement)
+        binds = names_under(node).binds
+        is_import = isinstance(node, ast.Import | ast.ImportFrom)
+        if binds - taken and (is_import or not binds & taken):
+            kept.append(segment(lines, node))
     return "\n".join(kept)
 
 

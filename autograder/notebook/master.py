@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from autograder.course import CannotRun, Course
-from autograder.notebook.code import functions_in, names_in
+from autograder.notebook.code import functions_in, names_in, same_code
 from autograder.notebook.files import Cell, Unreadable, is_litter, read_notebook
 
 SOLUTION = re.compile(r"^([ \t]*).*BEGIN SOLUTION.*\n((?:.*\n)*?).*END SOLUTION.*", re.MULTILINE)
 STAFF_ONLY = re.compile(
     r"^.*BEGIN (HIDDEN TESTS|MARK SCHEME).*\n(?:.*\n)*?.*END \1.*\n?", re.MULTILINE
 )
+STUB = re.compile(r"NotImplementedError|= \.\.\.")
 GUARD = "marked by tests/hidden"
 
 
@@ -73,7 +74,11 @@ class Role:
         return frozenset(functions_in(self.source))
 
     def is_untouched(self, source: str) -> bool:
-        return source == self.source or source.split() in self.untouched_forms
+        if source == self.source or source.split() in self.untouched_forms:
+            return True
+        # A new comment is no answer, unless a person is to read it.
+        could_be_stub = self.is_answer and not self.is_marked and STUB.search(source)
+        return bool(could_be_stub) and same_code(source, self.source)
 
     @cached_property
     def untouched_forms(self) -> tuple[list[str], list[str]]:
@@ -136,10 +141,18 @@ class Master:
             found[role.released] = None if role.released in found else role
         return found | {"": None}
 
+    @cached_property
+    def free_cells(self) -> set[str]:
+        """The texts and labels of the instructor's cells that have no role."""
+        free = [cell for cell in self.cells if not has_role(cell)]
+        return {mark for cell in free for mark in (cell.source.strip(), *cell.labels())}
+
+    def role_by_label(self, cell: Cell) -> Role | None:
+        return next((self.by_label[each] for each in cell.labels() if each in self.by_label), None)
+
     def role_of(self, cell: Cell) -> Role | None:
         """By grade id, then by cell id, then by its text."""
-        labelled = (self.by_label[label] for label in cell.labels() if label in self.by_label)
-        return next(labelled, None) or self.by_text.get(cell.source.rstrip())
+        return self.role_by_label(cell) or self.by_text.get(cell.source.rstrip())
 
 
 def load_masters(course: Course, assignments: list[str] | None = None) -> list[Master]:

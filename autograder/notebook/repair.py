@@ -14,6 +14,16 @@ class Placed:
 
     cell: Cell
     role: Role | None = None
+    is_given: bool = False  # one of the instructor's cells that has no role
+    is_restored: bool = False
+
+    @property
+    def binds(self) -> frozenset[str]:
+        return names_in(self.cell.source).binds if self.cell.is_code else frozenset()
+
+    @property
+    def is_own_work(self) -> bool:
+        return self.is_students and not self.is_given and not self.is_blank
 
     @property
     def is_students(self) -> bool:
@@ -27,11 +37,16 @@ class Placed:
 def repair(cells: list[Cell], master: Master) -> tuple[list[Placed], list[str]]:
     """Exactly one cell for each role, in an order that can run, and a note of each repair."""
     work = Repair(master)
-    for cell in cells:
-        work.take(cell)
-    for role in master.roles:
-        if role.is_answer:
-            work.choose_answer(role)
+    labelled = [master.role_by_label(cell) for cell in cells]
+    claimed = set(labelled)
+    for cell, role in zip(cells, labelled, strict=True):
+        # Text identifies only a cell that no id does, and only once.
+        if role is None and (role := master.role_of(cell)) in claimed:
+            role = None
+        claimed.add(role)
+        work.take(cell, role)
+    for answer in (role for role in master.roles if role.is_answer):
+        work.choose_answer(answer)
     work.restore_missing()
     work.reorder()
     for placed in work.cells:
@@ -50,9 +65,11 @@ class Repair:
         self.found: dict[Role, Placed] = {}
         self.repairs: Counter[str] = Counter()
 
-    def take(self, cell: Cell) -> None:
-        role = self.master.role_of(cell)
-        placed = Placed(cell, role)
+    def take(self, cell: Cell, role: Role | None) -> None:
+        is_given = not role and not self.master.free_cells.isdisjoint(
+            [cell.source.strip(), *cell.labels()]
+        )
+        placed = Placed(cell, role, is_given)
         if role and cell.nbgrader.get("grade_id") != role.grade_id:
             self.repairs["Recognised {n} cell{s} that had lost nbgrader's metadata."] += 1
         if role and cell.cell_type != role.cell_type:
@@ -76,16 +93,16 @@ class Repair:
             self.cells += [*added, placed] if role.is_check else [placed, *added]
 
     def choose_answer(self, role: Role) -> None:
-        """The last copy that was worked on, or else whichever cell defines the answer's name."""
+        """A copy that was worked on, or else whichever cell defines the answer's name."""
         copies = [placed for placed in self.cells if placed.role is role]
         worked = [placed for placed in copies if not placed.is_blank]
         if len(worked) > 1:
-            worked = [placed for placed in worked if defines(placed, role)] or worked
-        chosen = worked[-1] if worked else self.retyped(role) or next(iter(copies), None)
+            worked = [placed for placed in worked if placed.binds & role.defines] or worked
+        chosen = self.likeliest(worked, role) or self.retyped(role) or next(iter(copies), None)
         if chosen is None:
             return
         if len(copies) > 1:
-            self.repairs["Marked the last worked copy of {n} duplicated answer cell{s}."] += 1
+            self.repairs["Chose among the copies of {n} duplicated answer cell{s}."] += 1
         stubs = [placed for placed in copies if placed is not chosen and placed.is_blank]
         for placed in copies:
             placed.role = None
@@ -96,19 +113,33 @@ class Repair:
                 self.cells.insert(self.cells.index(chosen), stub)
         chosen.role, self.found[role] = role, chosen
 
+    def likeliest(self, candidates: list[Placed], role: Role) -> Placed | None:
+        """The last above the answer's check, as the student saw it, or else the last of all."""
+        if len(candidates) > 1:
+            checks = [p for p in self.cells if p.role and p.role.answer is role]
+            above = set(self.cells[: self.cells.index(checks[0])] if checks else [])
+            candidates = [placed for placed in candidates if placed in above] or candidates
+        return candidates[-1] if candidates else None
+
     def retyped(self, role: Role) -> Placed | None:
-        binding = [p for p in self.cells if p.is_students and not p.is_blank and defines(p, role)]
+        """Never a cell that the instructor wrote, or the answer to another part of that name."""
+        binding = [
+            placed
+            for placed in self.cells
+            if placed.is_own_work and placed.binds & role.defines
+            if not (placed.role and placed.role.defines & role.defines)
+        ]
         if role.defines & functions_in(role.source).keys():
             # `r = 3` in passing is not an attempt at the function r, if anything else is.
             by_def = [p for p in binding if role.defines & functions_in(p.cell.source).keys()]
             binding = by_def or [placed for placed in binding if placed.role is None][:1]
-        if not binding:
+        if not (chosen := self.likeliest(binding, role)):
             return None
         self.repairs["Found {n} answer{s} outside the answer cell."] += 1
-        if binding[-1].role is None:
-            return binding[-1]
+        if chosen.role is None:
+            return chosen
         pointer = Placed(Cell("code", f"# {role.grade_id} is defined in the cell above."))
-        self.cells.insert(self.cells.index(binding[-1]) + 1, pointer)
+        self.cells.insert(self.cells.index(chosen) + 1, pointer)
         return pointer
 
     def restore_missing(self) -> None:
@@ -117,7 +148,7 @@ class Repair:
             if role not in self.found:
                 kind = "answer" if role.is_answer else "check" if role.is_check else "read-only"
                 self.repairs[f"Restored {{n}} deleted {kind} cell{{s}}."] += 1
-                self.found[role] = Placed(role.as_cell(), role)
+                self.found[role] = Placed(role.as_cell(), role, is_restored=True)
                 after = self.cells.index(self.found[previous]) + 1 if previous else 0
                 self.cells.insert(after, self.found[role])
             previous = role
@@ -146,7 +177,3 @@ class Repair:
         self.repairs["Moved {n} cell{s} back into place."] += 1
         here = self.position(role)
         self.cells.insert(to - (here < to), self.cells.pop(here))
-
-
-def defines(placed: Placed, role: Role) -> bool:
-    return placed.cell.is_code and bool(role.defines & names_in(placed.cell.source).binds)

@@ -24,16 +24,17 @@ class Outputs:
     def __init__(self) -> None:
         self.items: list[Output] = []
         self.failure: Failure | None = None
-        self.printable, self.displayable = MAX_PRINTED, MAX_DISPLAYED
+        # Apart, so that a flood of printing cannot hide a test's complaint.
+        self.printable = {"stdout": MAX_PRINTED, "stderr": MAX_PRINTED}
+        self.displayable = MAX_DISPLAYED
 
     def write(self, kind: Literal["stdout", "stderr"], text: str) -> None:
-        if self.printable <= 0 or not text:
-            return
         if kind == "stderr" and is_incidental():
             kind = "stdout"  # nbgrader scores stderr as 0, but a warning is not a wrong answer
-        cut = "\n... output truncated ...\n" if len(text) >= self.printable else ""
-        text = clean(text[: self.printable]) + cut
-        self.printable -= len(text)
+        if (room := self.printable[kind]) <= 0 or not text:
+            return
+        text = clean(text[:room]) + ("\n... output truncated ...\n" if len(text) >= room else "")
+        self.printable[kind] -= len(text)
         if self.items and self.items[-1].kind == kind:
             self.items[-1].data["text"] += text
         else:
@@ -79,8 +80,7 @@ def describe(error: BaseException) -> Failure:
         text = "it calls exit()"
     elif isinstance(error, MemoryError):
         text = "it ran out of memory"
-    is_environment = isinstance(error, OSError | ImportError)
-    return Failure(type(error).__name__, text, own[-1] if own else "", is_environment)
+    return Failure(type(error).__name__, text, own[-1] if own else "")
 
 
 class Stream(io.TextIOBase):
@@ -120,10 +120,19 @@ class Shell(InteractiveShell):
         sys.stdout, sys.stderr = Stream(self.outputs, "stdout"), Stream(self.outputs, "stderr")
         return self.outputs
 
-    def show_result(self, value: Any) -> None:
-        if value is not None and self.display_formatter:
+    def show_result(self, value: Any, source: str) -> None:
+        is_silenced = ";" in source and self.displayhook.semicolon_at_end_of_expression(source)
+        if value is not None and not is_silenced and self.display_formatter:
             self.user_ns["_"] = value
             self.outputs.show("execute_result", self.display_formatter.format(value)[0])
+
+    def showtraceback(self, exc_tuple: Any = None, *args: Any, **kwargs: Any) -> None:
+        """Magics such as %run report an error here, and do not raise it."""
+        if error := (exc_tuple or sys.exc_info())[1]:
+            self.outputs.fail(error)
+
+    def showsyntaxerror(self, *args: Any, **kwargs: Any) -> None:
+        self.showtraceback()
 
     def system(self, cmd: str) -> None:
         """`!command`, without the terminal that IPython would open for it."""

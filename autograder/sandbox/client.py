@@ -39,6 +39,7 @@ def server_environment(folder: Path) -> dict[str, str]:
         "IPYTHONDIR": str(folder / "ipython"),
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
         "NBGRADER_EXECUTION": "autograde",
+        "PYTHONBREAKPOINT": "0",
         "PIP_NO_INDEX": "1",
     }
 
@@ -50,6 +51,7 @@ class Sandbox:
         settings, self.limits = course.settings, course.settings.limits
         if not settings.trust and sys.platform != "linux":
             raise NoSandbox("it needs Linux")
+        readable = None if settings.trust else readable_paths(course, private)
         self.folder = Path(tempfile.mkdtemp(prefix="foldlab-")).resolve()
         (self.folder / "ipython").mkdir()
         ours, theirs = socket.socketpair()
@@ -67,7 +69,7 @@ class Sandbox:
         self.control.send(
             Setup(
                 str(self.folder),
-                None if settings.trust else readable_paths(course, private),
+                readable,
                 library_folders(),
                 settings.network,
                 self.limits.memory_mb * MEGABYTE,

@@ -85,8 +85,8 @@ def changed_files(folder: Path, before: dict[str, tuple[int, int]]) -> dict[str,
 def empty(folder: Path) -> None:
     for child in folder.iterdir():
         try:
-            shutil.rmtree(child)
+            shutil.rmtree(child) if child.is_dir() else child.unlink()
         except (OSError, RecursionError):
-            # A plain file, or folders made unreadable or deeper than Python will go.
+            # Folders made unreadable or deeper than Python will go.
             subprocess.run(["chmod", "-Rf", "u+rwx", child], check=False)
             subprocess.run(["rm", "-rf", child], check=True)

@@ -54,7 +54,6 @@ class Failure(Struct, frozen=True):
     name: str
     text: str
     function: str = ""
-    is_environment: bool = False  # a missing file, module or permission
 
     def __str__(self) -> str:
         return f"{self.name[:60]}: {self.text[:300]}".removesuffix(": ")

@@ -6,7 +6,7 @@ import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
-from autograder.course import Course, bundled_course
+from autograder.course import CannotRun, Course, bundled_course
 
 SYSTEM = """
     /bin /sbin /lib /lib32 /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/share
@@ -18,7 +18,7 @@ NETWORK = """
 """
 # A course may grant its own data/ folder, but not what holds answers or marks.
 NEVER_GRANTED = """
-    reference tests assignments submitted autograded feedback gradebook.db course.yml
+    reference solution tests assignments submitted autograded feedback gradebook.db course.yml
     nbgrader_config.py report.html .git .pushes
 """
 
@@ -46,18 +46,19 @@ def readable_paths(course: Course, private: tuple[Path, ...] = ()) -> list[str]:
     staff = [share / name for share in shares for name in ("foldlab", "nbgrader")]
     staff += [bundled_course(), course.source, *private]
     staff += filter(None, (course.exchange, course.database_file))
-    allowed = [part for path in wanted for part in around(path, [*staff, course.root])]
-    staff += [course.root / name for name in NEVER_GRANTED.split()]
-    staff = [path for path in staff if path != course.root]
+    staff += [course.root, *(course.root / name for name in NEVER_GRANTED.split())]
     for granted in course.settings.read_paths:
-        allowed += around(course.root / Path(granted).expanduser(), staff)
+        wanted.append(path := (course.root / Path(granted).expanduser()).resolve())
+        if path == course.root:
+            raise CannotRun(f"read_paths: `{granted}` is the whole course. Name its data folder.")
+    staff = [secret.resolve() for secret in staff if secret.exists()]
+    allowed = [part for path in wanted for part in around(path, staff)]
     return sorted(set(map(str, allowed)))
 
 
 def around(path: Path, secrets: list[Path]) -> Iterator[Path]:
     """Landlock can only allow, so a folder that holds a secret is allowed piece by piece."""
     path = path.resolve()
-    secrets = [secret.resolve() for secret in secrets if secret.exists()]
     if not path.exists() or path in secrets:
         return
     if any(path in secret.parents for secret in secrets):

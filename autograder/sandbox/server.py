@@ -87,7 +87,7 @@ def rehearse(shell: Shell) -> None:
     with here, there:
         streams = sys.stdout, sys.stderr
         shell.collect()
-        Server(shell, Channel(here)).run(Run("1", "0", is_students=False))
+        Server(shell, Channel(here)).execute(Run("1", "0", is_students=False))
         sys.stdout, sys.stderr = streams
 
 
@@ -123,7 +123,11 @@ def settle_in(setup: Setup) -> None:
     os.chdir(work)
     os.environ.update(HOME=home, TMPDIR=home)
     sys.path[:] = [work, *setup.libraries]
-    os.dup2(0, 2)  # stdin is /dev/null; stderr was the grader's
+    errors = os.open(os.path.join(setup.folder, "stderr"), os.O_RDWR | os.O_CREAT | os.O_APPEND)
+    os.dup2(errors, 2)  # until now it was the grader's
+    os.close(errors)
+    if os.path.exists("autograder.py") or os.path.exists("autograder"):
+        del sys.modules["autograder"]  # the course has a helper of the same name
     for limit, value in {
         resource.RLIMIT_DATA: setup.memory_bytes,
         resource.RLIMIT_FSIZE: setup.disk_bytes,

@@ -85,10 +85,16 @@ class Server:
             self.finished_step()
 
     def run(self, request: Run) -> Reply:
-        outputs = self.shell.outputs
+        outputs, history = self.shell.outputs, self.names.get("In")
+        if isinstance(history, list) and history:  # some tests read the student's last cell
+            self.names["_i"] = history[-1]
+            history.append(request.source)
         try:
             with self.shell.builtin_trap:
+                before = os.fstat(2).st_size  # programs that the cell starts write there
                 self.execute(request)
+                kind: Any = "stdout" if request.is_students else "stderr"
+                outputs.write(kind, os.pread(2, 5000, before).decode(errors="replace"))
         except BaseException as error:
             outputs.fail(error)
         if os.getpid() != self.pid:
@@ -113,7 +119,7 @@ class Server:
             try:
                 if statement is statements[-1] and isinstance(statement, ast.Expr):
                     value = self.evaluate(ast.Expression(statement.value), file, "eval")
-                    self.shell.show_result(None if source.rstrip().endswith(";") else value)
+                    self.shell.show_result(value, source)
                 else:
                     self.evaluate(ast.Module([statement], []), file, "exec")
             except Exception as error:

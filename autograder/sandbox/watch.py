@@ -87,7 +87,8 @@ class Watch:
 
     def check_disk(self, deleted: int = 0) -> None:
         if size_of(self.folder) + deleted >= self.disk_limit:
-            raise Stopped(f"wrote more than the disk limit of {self.limits.disk_mb} MB")
+            limit = f"the disk limit of {self.limits.disk_mb} MB"
+            raise Stopped(f"wrote more than {limit}, or folders that cannot be measured")
         if shutil.disk_usage(self.folder).free < MEGABYTE:
             raise OSError(errno.ENOSPC, "The grader's disk is full", str(self.folder))
 
