@@ -40,7 +40,8 @@ def take(built_course, tmp_path):
     """Import into a submitted/ of this test's own."""
 
     def take(files, aliases=None, **settings):
-        job = Import(load_course(built_course).with_settings(**settings), tmp_path, ONE)
+        directory = CourseDirectory(root=str(tmp_path))
+        job = Import(load_course(built_course).with_settings(**settings), directory, ONE)
         download = zipped(files, tmp_path / "download.zip") if isinstance(files, dict) else files
         job.run(download, aliases or {})
         return job
@@ -166,7 +167,8 @@ PIECES += ["_attempt_2027-13-01-00-00-00", "_1_2_", "9" * 30, "é" * 200, ".zip"
 def test_any_names_are_filed_inside_submitted_or_not_at_all(built_course, tmp_path_factory, names):
     root = tmp_path_factory.mktemp("names") / "a" / "b"
     root.mkdir(parents=True)
-    job = Import(load_course(built_course).with_settings(time_zone="UTC"), root, ONE)
+    directory = CourseDirectory(root=str(root))
+    job = Import(load_course(built_course).with_settings(time_zone="UTC"), directory, ONE)
     job.run(zipped(dict.fromkeys(names, "{"), root / "download.zip"), {})
     written = [path for path in root.parents[1].rglob("*") if path.is_file()]
     assert [p.name for p in written if root / "submitted" not in p.parents] == ["download.zip"]

@@ -4,11 +4,11 @@ import json
 import os
 import socket
 from datetime import UTC, datetime
-from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from nbgrader.coursedir import CourseDirectory
 
 from autograder.course import CannotRun, load_course
 from autograder.notebook.master import load_masters
@@ -83,7 +83,8 @@ def test_a_repair_by_the_staff_stands_until_the_student_changes_an_answer(course
     def collect(affine):
         content = json.dumps(Work(course).answer(affine=affine).notebook).encode()
         work = {"01_collapse": {"collapse.ipynb": content}}
-        return hand_in(load_course(course), Path(course), "s1", work, datetime.now(UTC))
+        directory = CourseDirectory(root=str(course))
+        return hand_in(load_course(course), directory, "s1", work, datetime.now(UTC))
 
     assert collect(NO_OFFSET) == ["01_collapse"]
     repaired = Work(course).submit("s1").read_bytes()

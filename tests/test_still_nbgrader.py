@@ -18,6 +18,7 @@ DIFFERENT_ON_PURPOSE = {
     "test_handle_failure",
     "test_handle_failure_single_notebook",
     "test_infinite_loop_with_output",
+    "test_missing_source_kernelspec",
 }
 
 
