@@ -170,7 +170,8 @@ STOCKS_RULES = {
 }
 
 
-def test_assert_cells_of_many_kinds_get_stocks_marks(tmp_path):
+def test_assert_cells_of_many_kinds_get_stocks_marks(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTEST_CURRENT_TEST")  # under it, a kernel ignores its programs' output
     cells = [
         cell(SOLVE.format("f"), "f", solution=True),
         *(cell(source, name, points=1) for name, source in STOCKS_RULES.items()),

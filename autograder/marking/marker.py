@@ -175,10 +175,11 @@ def why_it_fails(baseline: Pass, check: Role) -> str:
     if check in baseline.plan.hidden:
         return "" if exercise.status == "passed" else "its hidden tests; `foldlab verify` shows how"
     failures = [reply.failure for reply in baseline.replies.values() if reply.failure]
-    if exercise.status != "failed" or any(f.name == "NotImplementedError" for f in failures):
+    # Output on stderr is left alone: a course's own preprocessor may yet remove it.
+    raised = baseline.failure_in(baseline.plan.cell_of[check])
+    if not raised or any(failure.name == "NotImplementedError" for failure in failures):
         return ""
-    cause = failures[0] if failures else exercise.message
-    return f"this cell ({cause}); see limits, read_paths and network in course.yml"
+    return f"this cell ({failures[0].name}); see limits, read_paths and network in course.yml"
 
 
 def record_outputs(run: Pass, result: Result) -> None:
