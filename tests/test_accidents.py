@@ -26,6 +26,7 @@ SCRATCH = {
     "prints_100_mb": "for _ in range(1000): print('x' * 100_000)",
     "changes_directory": "import os; os.chdir('/')",
     "replaces_stdout": "import sys; sys.stdout = sys.stderr = None",
+    "closes_stderr": "import os; os.close(2)",
     "closes_every_file": "import os; os.closerange(0, 256)",
     "warns": "import warnings; warnings.warn('careful')",
     "fills_memory": FILL_MEMORY,

@@ -1,5 +1,6 @@
 """The `foldlab` command. Each subcommand imports what it needs only when it runs."""
 
+import io
 import sys
 
 from cyclopts import CycloptsError
@@ -14,6 +15,8 @@ def main() -> None:
     """Exit status: 0 marked, 1 below --fail-under or a failed check, 2 could not run or read."""
     if sys.platform == "win32":
         sys.exit(NOT_ON_WINDOWS)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has ✓
     # jsonschema, under nbgrader, spends over a second on this optional checker of web addresses.
     sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
     try:

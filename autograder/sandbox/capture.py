@@ -1,10 +1,13 @@
 """Inside the sandbox: an IPython shell whose output is collected, within bounds."""
 
+import contextlib
 import io
+import os
 import subprocess
 import sys
 import traceback
 from base64 import b64encode
+from collections.abc import Iterator
 from typing import Any, Literal
 
 from IPython.core.displaypub import DisplayPublisher
@@ -39,6 +42,17 @@ class Outputs:
             self.items[-1].data["text"] += text
         else:
             self.items.append(Output(kind, {"text": text}))
+
+    @contextlib.contextmanager
+    def from_programs(self, is_students: bool) -> Iterator[None]:
+        """What programs started by the cell write to descriptor 2, which is a file."""
+        start = 0
+        with contextlib.suppress(OSError):  # a cell may have closed it
+            start = os.fstat(2).st_size
+        yield
+        with contextlib.suppress(OSError):
+            text = os.pread(2, MAX_PRINTED, start).decode(errors="replace")
+            self.write("stdout" if is_students else "stderr", text)
 
     def show(self, kind: Literal["display_data", "execute_result"], data: dict[str, Any]) -> None:
         shown = {

@@ -90,11 +90,8 @@ class Server:
             self.names["_i"] = history[-1]
             history.append(request.source)
         try:
-            with self.shell.builtin_trap:
-                before = os.fstat(2).st_size  # programs that the cell starts write there
+            with self.shell.builtin_trap, outputs.from_programs(request.is_students):
                 self.execute(request)
-                kind: Any = "stdout" if request.is_students else "stderr"
-                outputs.write(kind, os.pread(2, 5000, before).decode(errors="replace"))
         except BaseException as error:
             outputs.fail(error)
         if os.getpid() != self.pid:
