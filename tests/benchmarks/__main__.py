@@ -4,6 +4,7 @@ python -m tests.benchmarks [CLASS [LARGE_CLASS]]     200 and 2,000 by default
 """
 
 import compileall
+import itertools
 import re
 import sys
 import tempfile
@@ -65,7 +66,7 @@ def lessons(classes, one, stock):
         root = classes.lesson(name, USUAL)
         cost = autograde(root, name)
         row(f"`autograde {name}`, {USUAL}", cost, against(stock, cost))
-        folders = iter(sorted(root.glob("submitted/*")))
+        folders = itertools.cycle(sorted(root.glob("submitted/*")))
         cost = median(lambda: timed("foldlab", "grade", next(folders), cwd=root), 5)  # noqa: B023
         row(f"`foldlab grade`, {name}, 1", cost, against(one, cost))
 
