@@ -46,6 +46,8 @@ class Pass:
                     self.exercises[placed.role] = self.test(placed.role)
                 elif placed.role not in self.plan.hidden:
                     self.run_cell(placed)
+                if self.is_mended and len(self.exercises) == len(checks):
+                    break  # the rest has been seen already
 
     def run_cell(self, placed: Placed) -> Reply:
         reply = self.replies[placed] = self.sitting.run(placed)

@@ -94,10 +94,7 @@ class Sitting:
         if len(reply.values) == count:
             return reply.values
         assert self.session
-        stopped = Stopped("made Python exit")
-        stopped.steps = self.session.channel.steps
-        self.session.close()
-        raise stopped
+        raise self.session.stop(Stopped("made Python exit"))
 
     def leave(self) -> None:
         """End the fork that an exercise was tested in."""

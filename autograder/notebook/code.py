@@ -12,6 +12,7 @@ IMPORT_LINE = re.compile(r"^(?:import|from) [\w., *]+$", re.MULTILINE)
 LOOKS_BOUND = re.compile(r"^(?:def +(\w+)|(\w+) *=)", re.MULTILINE)
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+NAMING = (ast.Name, ast.arg, ast.alias, ast.ClassDef, *FUNCTIONS)
 SCOPES = (
     *FUNCTIONS,
     ast.ClassDef,
@@ -53,29 +54,31 @@ def names_under(top: ast.AST) -> Names:
     binds, uses, waiting = set(), set(), [top]
     while waiting:
         node = waiting.pop()
-        binds |= bound_by(node)
+        binds.add(bound_by(node))
         if isinstance(node, SCOPES):
-            inside = [each for each in ast.walk(node) if each is not node]
-            uses |= set().union(*map(read_by, inside)).difference(*map(bound_by, inside))
+            inside = [
+                each for each in ast.walk(node) if isinstance(each, NAMING) and each is not node
+            ]
+            uses |= set(map(read_by, inside)) - set(map(bound_by, inside))
         else:
-            uses |= read_by(node)
+            uses.add(read_by(node))
             waiting += ast.iter_child_nodes(node)
-    return Names(frozenset(binds), frozenset(uses))
+    return Names(frozenset(binds - {""}), frozenset(uses - {""}))
 
 
-def bound_by(node: ast.AST) -> set[str]:
+def bound_by(node: ast.AST) -> str:
     match node:
         case ast.Name(name, ast.Store()) | ast.arg(name):
-            return {name}
+            return name
         case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
-            return {name}
+            return name
         case ast.alias(name, alias):
-            return {alias or name.partition(".")[0]}
-    return set()
+            return alias or name.partition(".")[0]
+    return ""
 
 
-def read_by(node: ast.AST) -> set[str]:
-    return {node.id} if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) else set()
+def read_by(node: ast.AST) -> str:
+    return node.id if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) else ""
 
 
 def same_code(one: str, other: str) -> bool:

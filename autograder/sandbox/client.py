@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -92,13 +93,14 @@ class Sandbox:
         """Fork a shell that talks on this socket. Returns its process id."""
         self.ask("start")
         socket.send_fds(self.control.connection, [b"."], [connection.fileno()])
-        return self.ask(None)
+        return int(self.ask(None))
 
-    def end_shell(self) -> int:
-        """Returns its exit status, once all its processes are gone."""
-        return self.ask("end")
+    def end_shell(self) -> tuple[int, int]:
+        """Once all its processes are gone: its exit status, and the steps of its last request."""
+        status, steps = self.ask("end")
+        return status, steps
 
-    def ask(self, question: str | None) -> int:
+    def ask(self, question: str | None) -> Any:
         if question:
             with contextlib.suppress(ConnectionError):
                 self.control.send(question)
@@ -108,7 +110,7 @@ class Sandbox:
             raise CannotRun("The sandbox's fork server has died. Run the command again.") from None
         if isinstance(answer, str):
             raise NoSandbox(answer)
-        return int(answer)
+        return answer
 
     def close(self) -> None:
         self.control.connection.close()

@@ -71,23 +71,17 @@ class Reply(Struct):
 
 
 class Channel:
-    """Frames over a socket. An empty frame says that one more statement or call has finished."""
+    """Messages over a socket, each after its length."""
 
     def __init__(self, connection: socket.socket, wait: Callable[[], None] = lambda: None) -> None:
         self.connection, self.wait = connection, wait
         self.buffer = bytearray()
-        self.steps = 0
 
     def send(self, message: Any) -> None:
         self.connection.sendall(frame(message))
 
-    def step(self) -> None:
-        self.connection.sendall(bytes(4))
-
     def receive(self) -> bytes:
-        while not (length := int.from_bytes(self.read(4))):
-            self.steps += 1
-        if length > MAX_FRAME_BYTES:
+        if (length := int.from_bytes(self.read(4))) > MAX_FRAME_BYTES:
             raise ConnectionError("a frame is too long")
         return self.read(length)
 

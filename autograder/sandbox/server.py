@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import importlib
+import mmap
 import os
 import random
 import resource
@@ -16,7 +17,8 @@ import msgspec
 import numpy.random
 
 from autograder.sandbox.capture import Shell
-from autograder.sandbox.messages import Channel, Run, Setup
+from autograder.sandbox.codec import encode
+from autograder.sandbox.messages import Call, Channel, Run, Setup
 from autograder.sandbox.shell import Server
 
 if TYPE_CHECKING:
@@ -25,7 +27,11 @@ if TYPE_CHECKING:
 MAX_OPEN_FILES = 256
 # Libraries finish loading on first use. Doing that here saves it in every fork.
 WARM_UPS = {
-    "numpy": "import numpy.linalg, numpy.testing",
+    "numpy": """
+import numpy as np, numpy.testing
+a = np.maximum(0, np.eye(3) @ np.ones((3, 3)) - 1)
+np.linalg.svd(np.exp(a) / a.mean(axis=0).max(initial=1) + a.var() * (a > 0)), np.allclose(a, a)
+""",
     "sympy": """
 import sympy as sp, autograder.sandbox.trees
 a, b = sp.symbols("a b", real=True)
@@ -56,7 +62,7 @@ def serve(requests: Channel, setup: Setup) -> None:
 
         walls = Walls(setup.readable, setup.folder, setup.network)
     shell = Shell.start()
-    rehearse(shell)
+    rehearse(shell, requests)
     preload(["numpy"])
     while True:
         request = msgspec.msgpack.decode(requests.receive())
@@ -67,9 +73,10 @@ def serve(requests: Channel, setup: Setup) -> None:
         if request != "start":
             continue
         _, (descriptor,), _, _ = socket.recv_fds(requests.connection, 1, 1)
+        steps = step_counter()
         if not (child := os.fork()):
             requests.connection.close()
-            become_shell(socket.socket(fileno=descriptor), shell, walls, setup)
+            become_shell(socket.socket(fileno=descriptor), shell, walls, setup, steps)
         os.close(descriptor)
         try:
             with contextlib.suppress(OSError):  # the child does the same; either may be first
@@ -78,17 +85,21 @@ def serve(requests: Channel, setup: Setup) -> None:
             requests.receive()
         finally:
             status = end_group(child)
-        requests.send(status)
+        requests.send((status, steps[0]))
 
 
-def rehearse(shell: Shell) -> None:
-    """Run a cell of our own, so that the code which runs cells is loaded too."""
-    here, there = socket.socketpair()
-    with here, there:
-        streams = sys.stdout, sys.stderr
-        shell.collect()
-        Server(shell, Channel(here)).execute(Run("1", "0", is_students=False))
-        sys.stdout, sys.stderr = streams
+def step_counter() -> memoryview:
+    """Shared with one shell, so that how far it got is known even if it crashes."""
+    return memoryview(mmap.mmap(-1, 4)).cast("I")
+
+
+def rehearse(shell: Shell, channel: Channel) -> None:
+    """Serve requests of our own, so that no fork has to warm that code up again."""
+    server = Server(shell, channel, step_counter())
+    for _ in range(20):  # Python specialises code that it has run often
+        server.execute(Run("def echo(*a): return a", "0", is_students=False))
+        server.ask(Call("echo", [encode(([numpy.eye(2), 0.5], (numpy.int64(1), 2)))]))
+    del shell.user_ns["echo"]
 
 
 def preload(modules: list[str]) -> None:
@@ -100,7 +111,7 @@ def preload(modules: list[str]) -> None:
 
 
 def become_shell(
-    connection: socket.socket, shell: Shell, walls: "Walls | None", setup: Setup
+    connection: socket.socket, shell: Shell, walls: "Walls | None", setup: Setup, steps: memoryview
 ) -> NoReturn:
     try:
         os.setpgid(0, 0)
@@ -113,7 +124,7 @@ def become_shell(
         socket.send_fds(connection, [b"."], listener)
         for descriptor in listener:
             os.close(descriptor)
-        Server(shell, Channel(connection)).serve()
+        Server(shell, Channel(connection), steps).serve()
     finally:
         os._exit(1)
 

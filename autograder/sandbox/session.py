@@ -12,7 +12,7 @@ import msgspec
 from autograder.course import Course
 from autograder.sandbox.client import NoSandbox, Sandbox
 from autograder.sandbox.folder import Files, changed_files, empty, versions, write_files
-from autograder.sandbox.messages import Channel, Reply, Request, frame
+from autograder.sandbox.messages import Channel, Look, Reply, Request, frame
 from autograder.sandbox.watch import TICK, Stopped, Watch
 
 REPLIES = msgspec.msgpack.Decoder(Reply)
@@ -33,7 +33,7 @@ class Session:
         self.connection, theirs = socket.socketpair()
         with theirs:
             pid = sandbox.start_shell(theirs)
-        self.is_open, self.forks = True, 0
+        self.is_open, self.forks, self.steps = True, 0, 0
         greeting, self.listeners, _, _ = socket.recv_fds(self.connection, 1000, 1)
         if greeting != b".":
             self.close()
@@ -56,7 +56,6 @@ class Session:
         return changed_files(self.work, self.given)
 
     def ask(self, request: Request) -> Reply:
-        self.channel.steps = 0
         self.watch.restart()
         try:
             try:
@@ -66,12 +65,16 @@ class Session:
                 raise Stopped(cause_of_death(self.close())) from None
             if reply.failure and reply.failure.name == "MemoryError":
                 raise self.watch.out_of_memory()  # what it took is still taken
-            self.watch.check_disk()
+            if not isinstance(request, Look):
+                self.watch.check_disk()
         except Stopped as stopped:
-            stopped.steps = self.channel.steps
-            self.close()
-            raise
+            raise self.stop(stopped) from None
         return reply
+
+    def stop(self, stopped: Stopped) -> Stopped:
+        self.close()
+        stopped.steps = self.steps
+        return stopped
 
     def send(self, data: bytes) -> None:
         while data:
@@ -109,7 +112,7 @@ class Session:
         if not self.is_open:
             return 0
         self.is_open = False
-        status = self.sandbox.end_shell()
+        status, self.steps = self.sandbox.end_shell()
         self.connection.close()
         for listener in self.listeners:
             os.close(listener)

@@ -35,8 +35,8 @@ def depends_on_the_machine(statement: ast.stmt) -> bool:
 
 
 class Server:
-    def __init__(self, shell: Shell, channel: Channel) -> None:
-        self.shell, self.channel = shell, channel
+    def __init__(self, shell: Shell, channel: Channel, steps: memoryview) -> None:
+        self.shell, self.channel, self.steps = shell, channel, steps
         self.names: dict[str, Any] = shell.user_ns
         self.folder, self.pid, self.is_probe = os.getcwd(), os.getpid(), False
         self.flags = AWAIT
@@ -45,6 +45,7 @@ class Server:
     def serve(self) -> NoReturn:
         while True:
             request = REQUESTS.decode(self.channel.receive())
+            self.steps[0] = 0
             if isinstance(request, Leave):
                 os._exit(0)
             if isinstance(request, Call) and not self.is_probe and self.fork_and_wait():
@@ -66,7 +67,7 @@ class Server:
     def finished_step(self) -> None:
         if os.getpid() != self.pid:
             os._exit(0)  # the student's own fork has run off the end of their code
-        self.channel.step()
+        self.steps[0] += 1
 
     def ask(self, request: Look | Call) -> Reply:
         if request.name not in self.names:
@@ -108,7 +109,7 @@ class Server:
             return False
 
     def execute(self, request: Run) -> None:
-        """Statement by statement, as IPython does, telling the trusted side how far it got."""
+        """Statement by statement, as IPython does, counting how far it gets."""
         file = f"{STUDENT_FILE if request.is_students else GIVEN_FILE} {request.label}>"
         source, statements = self.parse(request.source, file)
         linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
