@@ -91,18 +91,18 @@ def test_the_shipped_file_lists_every_assignment_and_the_docs_every_key():
 
 
 def test_a_granted_folder_does_not_open_the_exchange_or_the_gradebook(tmp_path):
-    for name in ("course", "shared/exchange", "shared/data"):
+    for name in ("course", "common/exchange", "common/data"):
         (tmp_path / name).mkdir(parents=True)
-    (tmp_path / "shared" / "marks.db").touch()
+    (tmp_path / "common" / "marks.db").touch()
 
     def granted(text):
-        read(tmp_path / "course", f"read_paths: [../shared]\n{text}")
+        read(tmp_path / "course", f"read_paths: [../common]\n{text}")
         paths = readable_paths(load_course(tmp_path / "course"))
         return [path for path in paths if path.startswith(str(tmp_path))]
 
-    assert granted("") == [str(tmp_path / "shared")]
-    closed = "exchange: ../shared/exchange\ndb_url: sqlite:///../shared/marks.db"
-    assert granted(closed) == [str(tmp_path / "shared" / "data")]
+    assert granted("") == [str(tmp_path / "common")]
+    closed = "exchange: ../common/exchange\ndb_url: sqlite:///../common/marks.db"
+    assert granted(closed) == [str(tmp_path / "common" / "data")]
 
 
 def test_course_yml_is_found_from_the_root_and_yields_to_the_command_line(course, tmp_path):

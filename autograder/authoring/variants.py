@@ -28,11 +28,9 @@ def master_values(baseline: Pass, check: Role, ids: list[str]) -> list[Any]:
     assert check.answer
     body = textwrap.indent(f"{check.answer.solution}\n_values.append({check.name})", "    ")
     loop = Placed(Cell("code", f"_values = []\nfor {ID_CELL} in {ids!r}:\n{body}"))
-    steps = baseline.plan.steps()
     with Sitting(baseline.conditions) as sitting:
-        for placed in steps[: steps.index(baseline.plan.answer_cell(check))]:
-            if placed.role not in baseline.plan.hidden:
-                sitting.run(placed)
+        for placed in baseline.plan.run_before(baseline.plan.answer_cell(check)):
+            sitting.run(placed)
         failure = sitting.run(loop).failure
         values = received(sitting.look("_values"))
     if isinstance(values, Failure):

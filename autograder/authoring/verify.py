@@ -1,6 +1,5 @@
 """`foldlab verify`: the course's test of itself."""
 
-import copy
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from autograder.marking.suite import Suite, key_of
 from autograder.notebook.files import Cell, Notebook
 from autograder.notebook.master import Master, Role, load_masters
 from autograder.notebook.recognise import Candidate
-from autograder.notebook.repair import Placed, repair
+from autograder.notebook.repair import Placed
 from autograder.sandbox.messages import Failure
 from autograder.sandbox.session import for_own_code
 
@@ -61,7 +60,7 @@ def problems_in(marker: Marker, master: Master, suite: Suite | None) -> Iterator
             yield from junk_problems(suite, check)
         elif baseline.exercises[check].status == "passed":
             yield from variant_problems(baseline, suite, check)
-    yield from memoriser_problems(marker, master, suite)
+    yield from memoriser_problems(baseline, suite)
 
 
 def variant_problems(baseline: Pass, suite: Suite, check: Role) -> Iterator[str]:
@@ -103,9 +102,7 @@ def junk_problems(suite: Suite, check: Role, **others: Any) -> Iterator[str]:
             return
 
 
-def memoriser_problems(marker: Marker, master: Master, suite: Suite) -> Iterator[str]:
-    cells, _ = repair(copy.deepcopy(master.cells), master)
-    run = marker.new_pass(cells, master, None, master.given_files())
+def memoriser_problems(run: Pass, suite: Suite) -> Iterator[str]:
     with Sitting(run.conditions) as sitting:
         for placed in run.plan.steps():
             check = placed.role
@@ -118,7 +115,6 @@ def memoriser_problems(marker: Marker, master: Master, suite: Suite) -> Iterator
                 yield f"{check.name}: the master fails its visible check. {failure}"
             elif is_function:
                 memorisers = stand_ins.memorisers(sitting.look("_examples"))
-                if best := max(
-                    (stand_ins.judge(suite, check, f).score or 0 for f in memorisers), default=0
-                ):
+                scores = [stand_ins.judge(suite, check, each).score or 0 for each in memorisers]
+                if best := max(scores, default=0):
                     yield f"{check.name}: knowing only the printed examples scores {best:g}."

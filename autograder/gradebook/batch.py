@@ -22,7 +22,7 @@ from autograder.gradebook.rows import enrol
 from autograder.gradebook.saving import Entry, forget, save
 from autograder.gradebook.summary import Summary
 from autograder.marking.jobs import FolderJob
-from autograder.marking.marker import Marked, absent, not_marked
+from autograder.marking.marked import Marked, absent, not_marked
 from autograder.marking.pool import CRASHED, run_jobs
 from autograder.marking.result import Result
 from autograder.notebook.master import Master

@@ -10,7 +10,7 @@ from nbgrader import preprocessors as stock
 from nbgrader.utils import setenv
 
 from autograder.course import CannotRun
-from autograder.marking.marker import Marked, hold_if_needed
+from autograder.marking.marked import Marked, hold_if_needed
 from autograder.marking.outputs import score_outputs
 from autograder.notebook.master import Master
 

@@ -11,7 +11,7 @@ from nbgrader import utils
 
 from autograder.gradebook.directory import SECRET, TIMESTAMP, folder_of, top_folder
 from autograder.marking.jobs import working_files
-from autograder.marking.marker import Marked
+from autograder.marking.marked import Marked
 from autograder.notebook.files import dump_notebook
 from autograder.notebook.master import Master
 from autograder.sandbox.folder import overlay, write_files

@@ -10,7 +10,7 @@ from sqlalchemy import Boolean, bindparam, case, delete, insert, update
 
 from autograder.gradebook.ledger import MARKINGS, Ledger, Marking
 from autograder.gradebook.rows import update_all
-from autograder.marking.marker import Marked
+from autograder.marking.marked import Marked
 from autograder.notebook.master import Master
 
 Row = dict[str, Any]

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
 
-from autograder.marking.marker import Marked, Marker
+from autograder.marking.marked import Marked
+from autograder.marking.marker import Marker
 from autograder.marking.result import Result
 from autograder.notebook.files import Unreadable, as_text, dump_notebook, read_notebook
 from autograder.notebook.master import Master

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import copy
 import gc
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from autograder.course import CannotRun, Course
-from autograder.marking.outputs import feedback_output, outputs_of, printed, score_outputs
+from autograder.marking.marked import Marked, hold_if_needed, not_marked
+from autograder.marking.outputs import feedback_output, outputs_of, score_outputs
 from autograder.marking.passes import Pass
 from autograder.marking.plan import Plan
 from autograder.marking.result import Exercise, Result, blank, unscored
 from autograder.marking.second_chances import SecondChances
 from autograder.marking.sitting import STOPPED, Conditions
 from autograder.notebook.code import imports_in
-from autograder.notebook.files import Cell, as_text
 from autograder.notebook.master import Master, Role
 from autograder.notebook.recognise import Candidate, likeness
 from autograder.notebook.repair import Placed, repair
@@ -29,15 +28,6 @@ if TYPE_CHECKING:
 
 # Libraries that are slow to import and safe to fork.
 PRELOADABLE = {"matplotlib", "networkx", "numpy", "pandas", "scipy", "sklearn", "sympy"}
-
-
-@dataclass
-class Marked:
-    result: Result
-    cells: list[Cell] | None = None  # repaired, with outputs and feedback
-    answers: dict[str, str] = field(default_factory=dict)  # by grade id; blank ones are left out
-    made: dict[str, bytes] = field(default_factory=dict)  # files that the notebook wrote
-    is_seen: bool = True  # False if the student's work could not be looked at
 
 
 class Marker:
@@ -84,31 +74,19 @@ class Marker:
         execute: bool = True,
     ) -> Marked:
         result = Result(str(candidate.path), master.assignment, student, "graded")
-        if candidate.notebook is None:
-            result.status = "unreadable"
-            return not_marked(
-                result, master, f"{candidate.path.name} is unreadable. {candidate.problem}"
-            )
-        if candidate.rivals:
-            names = ", ".join(path.name for path in [candidate.path, *candidate.rivals])
-            return not_marked(
-                result, master, f"More than one file could be the submission: {names}."
-            )
-        if master.marked and not likeness(candidate.notebook, master):
-            return not_marked(
-                result, master, f"{candidate.path.name} does not look like {master.name}.ipynb."
-            )
+        if (reason := why_not_markable(candidate, master)) or candidate.notebook is None:
+            result.status = "held" if candidate.notebook else "unreadable"
+            return not_marked(result, master, reason)
         cells, result.notes = repair(candidate.notebook.cells, master)
         try:
             return self.mark_cells(cells, master, result, files, execute)
         except CannotRun:
             raise
-        except OutOfPatience as reason:
-            return not_marked(result, master, str(reason))
+        except OutOfPatience as error:
+            reason = str(error)
         except Exception as error:
-            return not_marked(
-                result, master, f"The grader failed ({type(error).__name__}: {error})."
-            )
+            reason = f"The grader failed ({type(error).__name__}: {error})."
+        return not_marked(result, master, reason)
 
     def mark_cells(
         self, cells: list[Placed], master: Master, result: Result, files: Files, execute: bool
@@ -201,27 +179,12 @@ def without_running(role: Role, placed: Placed) -> Exercise:
     return unscored(role, "manual", "The staff mark this by hand.")
 
 
-def hold_if_needed(result: Result) -> None:
-    by_reason: dict[str, list[str]] = {}
-    for exercise in result.exercises:
-        if exercise.status == "error":
-            result.status = "held"
-            by_reason.setdefault(exercise.message, []).append(exercise.name)
-    result.notes += [f"{', '.join(names)}: {reason}" for reason, names in by_reason.items()]
-
-
-def not_marked(result: Result, master: Master, reason: str) -> Marked:
-    """No exercise gets a score. The notebook is the blank one, under the reason."""
-    result.status = "held" if result.status == "graded" else result.status
-    result.notes.append(reason)
-    result.exercises = [unscored(role, "error", "Not marked.") for role in master.marked]
-    notice = Cell("code", "# Not marked. The files as handed in are in the submitted folder.")
-    notice.outputs = [printed(as_text(reason), "stderr")]
-    return Marked(result, [notice, *(role.as_cell() for role in master.roles)], is_seen=False)
-
-
-def absent(result: Result, master: Master) -> Marked:
-    """Of an assignment's several notebooks, this one was not handed in."""
-    result.notes.append(f"{master.name}.ipynb was not handed in.")
-    result.exercises = [blank(role) for role in master.marked]
-    return Marked(result)
+def why_not_markable(candidate: Candidate, master: Master) -> str:
+    name = candidate.path.name
+    if candidate.notebook is None:
+        return f"{name} is unreadable. {candidate.problem}"
+    if rivals := ", ".join(path.name for path in candidate.rivals):
+        return f"More than one file could be the submission: {name}, {rivals}."
+    if master.marked and not likeness(candidate.notebook, master):
+        return f"{name} does not look like {master.name}.ipynb."
+    return ""

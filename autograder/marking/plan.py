@@ -30,6 +30,11 @@ class Plan:
             steps.append(placed)
         return steps
 
+    def run_before(self, placed: Placed) -> list[Placed]:
+        """The cells that have run by the time that this one is reached."""
+        steps = self.steps()
+        return [step for step in steps[: steps.index(placed)] if step.role not in self.hidden]
+
     @cached_property
     def given_above(self) -> dict[Role | None, Role]:
         """For each answer under hidden tests, the read-only cell directly above it, if any."""

@@ -69,8 +69,7 @@ class Standalone:
                 Sitting(Conditions(self.sandbox, master.given_files(), {})),
             )
         plan, sitting = self.sittings[master]
-        steps = plan.steps()
-        above = [p for p in steps[: steps.index(plan.cell_of[check])] if p.role not in plan.hidden]
+        above = plan.run_before(plan.cell_of[check])
         if len(above) < len(sitting.history):
             self.close_sittings()
             return self.advance(master, check)

@@ -104,7 +104,7 @@ def rehearse(shell: Shell, channel: Channel) -> None:
 
 def preload(modules: list[str]) -> None:
     for module in modules:
-        with contextlib.suppress(ImportError):
+        with contextlib.suppress(Exception):  # the notebook that needs it will meet the error
             importlib.import_module(module)
             exec(WARM_UPS.get(module, ""), {})
     gc.freeze()  # a collection in a fork would copy every page that it touched
