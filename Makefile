@@ -12,7 +12,7 @@ test: setup
 
 lab: setup
 	$(BIN)/foldlab build
-	$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/assignments
+	$(BIN)/jupyter lab --allow-root --LabApp.default_url=/lab/tree/assignments
 
 lint: setup
 	$(BIN)/ruff check .
