@@ -1,11 +1,15 @@
 """The class report, from a marked class whose every mark is known."""
 
 import re
+from datetime import timedelta
 
 import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 
+from autograder.marking.result import Exercise
+from autograder.reports.class_report import Results, urgency
+from autograder.reports.copies import Copy, Mark
 from tests.support import Work, auto_scores, autograde, gradebook, run
 from tests.test_feedback import NO_OFFSET, TERM, words
 
@@ -79,3 +83,25 @@ def test_it_lists_who_is_held_late_missing_or_waiting(page):
 )
 def test_a_report_that_cannot_be_made_says_why(marked, name, cause):
     assert cause in run("foldlab", "report", name, cwd=marked, status=2).stderr
+
+
+def test_a_written_answer_that_is_mostly_unmarked_is_not_the_most_urgent():
+    def copy(student, wrong, essay):
+        marks = [
+            Mark(
+                Exercise("sum", "failed" if wrong else "passed", 1 - wrong, 1, cell="a"),
+                1 - wrong,
+                False,
+                False,
+            ),
+            Mark(
+                Exercise("essay", "blank" if essay == 0 else "manual", essay, 1, cell="b"),
+                essay,
+                False,
+                False,
+            ),
+        ]
+        return Copy(student, "n", 0, timedelta(), marks=marks)
+
+    copies = [copy("a", 1, 0), copy("b", 1, None), copy("c", 0, None)]
+    assert max(Results("ps", copies, {}, [], []).items, key=urgency).name == "sum"

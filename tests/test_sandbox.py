@@ -150,7 +150,7 @@ def test_only_its_own_socket_is_inherited(sandboxes):
 
 
 def test_no_capabilities(sandboxes):
-    source = "os.mkdir('shut', 0); os.listdir('shut')"
+    source = "os.close(os.open('shut', os.O_CREAT, 0)); open('shut').close()"
     assert attempt(sandboxes["confined"], source).failure.name == "PermissionError"
     assert (attempt(sandboxes["trusted"], source).failure is None) == (os.geteuid() == 0)
 

@@ -27,6 +27,7 @@ class Item:
     assignment: str
     name: str
     answer: str  # the grade id of its answer cell
+    class_size: int
     marked: list[tuple[Copy, Mark]] = field(default_factory=list)
     discrimination: float | None = None
 
@@ -105,12 +106,13 @@ class Results:
     def items(self) -> list[Item]:
         items: dict[tuple[str, str], Item] = {}
         earned: dict[str, float] = defaultdict(float)  # lateness says nothing about an exercise
+        size = len(self.totals)
         for copy in self.counted:
             for mark in copy.marks:
                 if mark.score is not None:
                     key, name = (copy.notebook, mark.exercise.cell), mark.exercise.name
                     if key not in items:
-                        items[key] = Item(self.name, name, self.answer_to.get(key, name))
+                        items[key] = Item(self.name, name, self.answer_to.get(key, name), size)
                     items[key].marked.append((copy, mark))
                     earned[copy.student] += mark.score
         for item in items.values():
@@ -122,8 +124,12 @@ class Results:
 
 
 def urgency(item: Item) -> tuple[float, int]:
-    """Of two equally hard exercises, the one with a shared mistake has more to teach."""
-    return item.share_missed, item.mistakes[0].students if item.mistakes else 0
+    """By the share of the whole class, since of written answers the blank ones are marked first.
+
+    Of two equally hard exercises, the one with a shared mistake has more to teach.
+    """
+    share = (len(item.marked) - item.states["right"]) / item.class_size
+    return share, item.mistakes[0].students if item.mistakes else 0
 
 
 def report_page(title: str, assignments: list[Results], names: dict[str, str]) -> str:
