@@ -16,9 +16,9 @@ from autograder.course import CONFIG_NAME, CannotRun, Course, load_course
 from autograder.gradebook.ledger import Ledger
 from autograder.gradebook.report import write_report
 from autograder.gradebook.seam import gradebook_of
-from autograder.marking.result import Result
+from autograder.marking.result import Result, marks
 from autograder.notebook.master import load_masters
-from autograder.reports.terminal import marks, new_console
+from autograder.reports.terminal import new_console
 from autograder.sandbox.session import for_own_code
 
 CLASS_SIZE = 30

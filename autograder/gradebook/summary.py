@@ -4,8 +4,8 @@ import logging
 from collections import Counter
 from dataclasses import dataclass, field
 
-from autograder.marking.result import Result
-from autograder.reports.terminal import inert, marks
+from autograder.marking.result import Result, marks
+from autograder.reports.terminal import inert
 
 COMMONEST = 5
 

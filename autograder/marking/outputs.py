@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from autograder.marking.result import Exercise, scored, unscored
+from autograder.marking.result import Exercise, marks, scored, unscored
 from autograder.marking.sitting import STOPPED
 from autograder.notebook.master import Role
 from autograder.sandbox.messages import SHOWN_TYPES, Output, Reply
@@ -45,11 +45,9 @@ def error_output(name: str, text: str, trace: str) -> dict[str, Any]:
 
 def feedback_output(exercise: Exercise) -> dict[str, Any]:
     """A hidden test's verdict, as its check cell shows it."""
-    marks = (
-        "not marked" if exercise.score is None else f"{exercise.score:.3g}/{exercise.max_score:g}"
-    )
+    earned = "not marked" if exercise.score is None else marks(exercise.score, exercise.max_score)
     passed = exercise.status == "passed"
-    text = f"{'✓' if passed else '✗'} {exercise.name}  {marks}\n{exercise.message}".strip()
+    text = f"{'✓' if passed else '✗'} {exercise.name}  {earned}\n{exercise.message}".strip()
     return printed(text + "\n", "stdout" if passed else "stderr")
 
 

@@ -41,6 +41,10 @@ class Result(Struct):
         return [f"{each.name}: {each.slip}" for each in self.exercises if each.slip]
 
 
+def marks(score: float | None, max_score: float) -> str:
+    return f"{'–' if score is None else f'{round(score, 2):g}'}/{max_score:g}"
+
+
 def unscored(role: Role, status: Literal["error", "manual"], message: str) -> Exercise:
     return Exercise(role.name, status, None, role.points, message=message, cell=role.grade_id)
 

@@ -2,8 +2,8 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from autograder.marking.result import Result
-from autograder.reports.terminal import inert, marks
+from autograder.marking.result import Result, marks
+from autograder.reports.terminal import inert
 
 TAGS = dict.fromkeys(("partial", "failed", "blank"), "failure") | {
     "error": "error",

@@ -8,7 +8,7 @@ from rich.progress import track
 from rich.table import Table
 from rich.text import Text
 
-from autograder.marking.result import Result
+from autograder.marking.result import Result, marks
 
 T = TypeVar("T")
 SIGNS = {
@@ -26,12 +26,8 @@ def inert(text: str) -> str:
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
 
 
-def marks(score: float | None, max_score: float) -> str:
-    return f"{'–' if score is None else f'{round(score, 2):g}'}/{max_score:g}"
-
-
-def new_console(stderr: bool = False) -> Console:
-    console = Console(stderr=stderr, highlight=False, markup=False, emoji=False)
+def new_console() -> Console:
+    console = Console(highlight=False, markup=False, emoji=False)
     if not console.is_terminal:
         console.width = 2000  # a log or a pipe wraps its own lines
     return console
