@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 import sympy as sp
 
+from autograder.marking.compare import as_fraction
 from autograder.marking.formulas import expect_formula
-from autograder.marking.rounding import as_fraction
 from autograder.marking.verdicts import Hold, Wrong
 
 REAL = {s.name: s for s in sp.symbols("a1:4 b1:4 x1 x2 x y z w v t N L s", real=True)}
@@ -124,7 +124,10 @@ COURSE = {
         ],
         ["sigmoid(z)", "sigmoid(z)*(1 - sigmoid(z))", "diff(z*sigmoid(z), z) + 1e-30*z"],
     ),
-    "z*(1 + erf(z/sqrt(2)))/2": (["z - z*erfc(z/sqrt(2))/2"], ["z*sigmoid(1.702*z)"]),
+    "z*(1 + erf(z/sqrt(2)))/2": (
+        ["z - z*erfc(z/sqrt(2))/2", "0.5*z*(1 + erf(z/math.sqrt(2)))"],
+        ["z*sigmoid(1.702*z)", "z*(1 + erf(z/1.414))/2"],
+    ),
 }
 
 

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from autograder.marking.rounding import as_fraction
 from autograder.marking.show import show
 from autograder.marking.verdicts import Wrong
 from autograder.sandbox.codec import Column
 
 RELATIVE_TOLERANCE = 1e-6
+ULPS = 4  # room for the rounding in a few steps of arithmetic, as in 0.1 + 0.2
 LARGEST = 1e100  # squares and products of such numbers still fit in a float
 SEQUENCES = (list, tuple)
 NUMBERS = (int, float, Fraction)
@@ -74,12 +74,7 @@ def is_close(got: Any, want: Any, within: float | None) -> bool:
     if got == want:
         return True
     if within == 0:
-        return (
-            isinstance(got, float)
-            and math.isfinite(got)
-            and abs(got) < 2**53
-            and as_fraction(got) == want
-        )
+        return isinstance(got, float) and abs(got) < 2**53 and as_fraction(got) == want
     try:
         if got != got:
             return bool(want != want)
@@ -89,6 +84,18 @@ def is_close(got: Any, want: Any, within: float | None) -> bool:
         return bool(abs(got - want) <= allowed < math.inf)
     except OverflowError:
         return False
+
+
+def as_fraction(x: float | Fraction) -> Fraction:
+    """The short decimal or simple fraction that a finite float is a rounding of, or else itself."""
+    itself = Fraction(x)
+    if not isinstance(x, float) or (itself.denominator == 1 and abs(x) <= 2**53):
+        return itself
+    slack = ULPS * Fraction(math.ulp(x))
+    if abs((decimal := Fraction(f"{x:.10g}")) - itself) <= slack:
+        return decimal
+    simple = itself.limit_denominator(10**7)
+    return simple if abs(simple - itself) <= slack else itself
 
 
 def kind_of(got: Any) -> str:
@@ -128,9 +135,7 @@ def numbers(got: Any, shape: Shape, what: str, convert: Callable[[Any], Any]) ->
 
 
 def exact(got: Any, shape: Shape = (), what: str = "it") -> Any:
-    return numbers(
-        got, shape, what, lambda x: as_fraction(x) if isinstance(x, float) else Fraction(x)
-    )
+    return numbers(got, shape, what, as_fraction)
 
 
 def floats(got: Any, shape: Shape = (), what: str = "it") -> Any:

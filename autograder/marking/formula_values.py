@@ -1,23 +1,16 @@
-"""Work out a formula with bounded effort. sympy's own subs and evalf have no bound."""
+"""Work out a formula from its leaves up, refusing what would explode and resolving each kink."""
 
 import math
-from abc import ABC, abstractmethod
-from fractions import Fraction
+from functools import cmp_to_key
 from typing import Any
 
-import mpmath
 import sympy as sp
 
-from autograder.marking.rounding import as_fraction
+from autograder.marking.compare import as_fraction
 
-MAX_BITS = 8192
-MAX_EXPONENT = 1000
-MAX_STEPS = 10_000  # At one point; a step on a long number counts as several.
-NOISE = Fraction(1, 10**40)  # Below this, a rounded value cannot be told from 0.
-SIGNS = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">": {1}}
-ENDS = {-sp.oo: -1, sp.oo: 1}
-
-Value = Any  # A Fraction at a point, a ratio of polynomials on a piece.
+MAX_BITS, MAX_EXPONENT, MAX_TERMS = 2048, 1000, 2000
+NOISE = sp.Rational(1, 10**40)  # below this, a rounded value cannot be told from 0
+Place = dict[str, sp.Rational]
 
 
 class Undefined(Exception):
@@ -32,206 +25,140 @@ class TooLarge(Undecided):
     """The value is past a limit on size."""
 
 
-class Evaluator(ABC):
-    """What each kind of node means. Every kink, jump and pole goes through `sign`."""
+class Point:
+    """Values at one place: exact, except that exp, log, erf and pi are rounded to `digits`."""
 
-    def __init__(self, symbols: dict[str, Value]) -> None:
-        self.symbols = symbols
+    def __init__(self, symbols: Place, digits: int = 0) -> None:
+        self.symbols, self.digits, self.on_kink = symbols, digits, False
 
-    @abstractmethod
-    def number(self, constant: Fraction | int) -> Value: ...
+    def sign(self, value: sp.Expr) -> int:
+        """Every kink, jump and pole asks this."""
+        if value.is_Float and abs(value) < NOISE:
+            raise Undecided
+        self.on_kink |= value.is_zero
+        return int(sp.sign(value))
 
-    @abstractmethod
-    def constant(self, value: Value) -> Fraction | None: ...
+    def order(self, one: sp.Expr, other: sp.Expr) -> int:
+        return self.sign(one - other)
 
-    @abstractmethod
-    def sign(self, value: Value) -> int: ...
+    def smooth(self, function: Any, *arguments: sp.Expr) -> sp.Expr:
+        return function(*(each.evalf(self.digits) for each in arguments)).evalf(self.digits)
 
-    @abstractmethod
-    def bounded(self, value: Value) -> Value: ...
+    def floor(self, value: sp.Expr) -> sp.Expr:
+        nearest = sp.floor(value + sp.S.Half)
+        return nearest - int(self.sign(value - nearest) < 0)
 
-    @abstractmethod
-    def floor(self, value: Value) -> Value: ...
-
-    @abstractmethod
-    def exact_root(self, value: Value) -> Value | None: ...
-
-    @abstractmethod
-    def special(self, name: str, *args: Value) -> Value:
-        """exp, log, erf or pi."""
-
-    def value(self, node: sp.Basic) -> Value:
-        if node.is_Symbol:
-            return self.symbols[node.name]
-        if node.is_Rational:
-            return self.bounded(self.number(Fraction(node.p, node.q)))
-        if node.is_Float:
-            return self.decimal(node)
-        if node.is_Piecewise:
-            for branch, condition in node.args:
-                if self.holds(condition):
-                    return self.value(branch)
-            raise Undefined
-        if isinstance(node, sp.Heaviside):  # Its value at 0 may be nan, so is read only if needed.
-            sign = self.sign(self.value(node.args[0]))
-            return self.number(max(sign, 0)) if sign else self.value(node.args[1])
-        return self.bounded(self.apply(type(node).__name__, [self.value(a) for a in node.args]))
-
-    def decimal(self, node: sp.Float) -> Value:
-        x = float(node)
-        if not math.isfinite(x) or (x == 0 and not node.is_zero):
-            raise TooLarge
-        return self.value(sp.E) if x == math.e else self.number(as_fraction(x))
+    def value(self, node: sp.Basic) -> sp.Expr:
+        match node:
+            case sp.Symbol():
+                return self.symbols[node.name]
+            case sp.Rational():
+                return bounded(node)
+            case sp.Float():
+                return self.value(number_meant(node))
+            case sp.NumberSymbol():
+                return self.smooth(sp.Add, node)
+            case sp.Piecewise():
+                taken = (branch for branch, condition in node.args if self.holds(condition))
+                return self.value(next(taken, sp.nan))
+            case sp.Heaviside():  # its value at 0 may be nan, so is read only if needed
+                sign = self.sign(self.value(node.args[0]))
+                return sp.Integer(max(sign, 0)) if sign else self.value(node.args[1])
+        return bounded(self.apply(node.func, *map(self.value, node.args)))
 
     def holds(self, node: sp.Basic) -> bool:
-        match node:
-            case sp.Rel() if ENDS.keys() & node.args:
-                left, right = (ENDS.get(side, 0) for side in node.args)
-                return (left > right) - (left < right) in SIGNS[node.rel_op]
-            case sp.Rel():
-                return self.sign(self.value(node.lhs) - self.value(node.rhs)) in SIGNS[node.rel_op]
-            case sp.And():
-                return all(map(self.holds, node.args))
-            case sp.Or():
-                return any(map(self.holds, node.args))
-            case sp.Not():
-                return not self.holds(node.args[0])
-            case sp.ITE():
-                return self.holds(node.args[1 if self.holds(node.args[0]) else 2])
-            case sp.true | sp.false:
-                return bool(node)
-        raise Undefined
+        if not node.is_Relational:
+            return bool(node.func(*map(self.holds, node.args)))
+        if {sp.oo, -sp.oo} & {*node.args}:
+            return bool(node.func(*(side if side.is_infinite else 0 for side in node.args)))
+        return bool(node.func(self.order(*map(self.value, node.args)), 0))
 
-    def apply(self, name: str, args: list[Value]) -> Value:
-        zero, one, two = map(self.number, (0, 1, 2))
-        match name, args:
-            case "Add" | "Mul", [total, *rest]:
-                for x in rest:
-                    total = self.bounded(total + x if name == "Add" else total * x)
-                return total
-            case "Max" | "Min", [best, *rest]:
-                for x in rest:
-                    best = x if self.sign(x - best) == (1 if name == "Max" else -1) else best
-                return best
-            case "Pow", [base, exponent]:
+    def apply(self, operation: Any, *arguments: sp.Expr) -> sp.Expr:
+        match operation, arguments:
+            case sp.Add | sp.Mul, _:
+                return operation(*arguments)
+            case sp.Max | sp.Min, _:
+                return (max if operation is sp.Max else min)(arguments, key=cmp_to_key(self.order))
+            case sp.Abs, [x]:
+                return x * self.sign(x)
+            case sp.sign, [x]:
+                return sp.Integer(self.sign(x))
+            case sp.DiracDelta, [x, *_] if self.sign(x):
+                return sp.S.Zero
+            case sp.floor | sp.ceiling, [x]:
+                return self.floor(x) if operation is sp.floor else -self.floor(-x)
+            case sp.Pow, [base, exponent]:
                 return self.power(base, exponent)
-            case "Abs", [x]:
-                return x * self.number(self.sign(x))
-            case "sign", [x]:
-                return self.number(self.sign(x))
-            case "DiracDelta", [x, *_] if self.sign(x):
-                return zero
-            case "floor", [x]:
-                return self.floor(x)
-            case "ceiling", [x]:
-                return zero - self.floor(zero - x)
-            case "Pi", []:
-                return self.special("pi")
-            case "Exp1", []:
-                return self.special("exp", one)
-            case "exp" | "erf", [x]:
-                return self.special(name, x)
-            case "erfc", [x]:
-                return one - self.special("erf", x)
-            case "log", [x] if self.sign(x) > 0:
-                return self.special("log", x)
-            case "log", [x, base]:
-                return self.divide(self.apply("log", [x]), self.apply("log", [base]))
-            case "sinh" | "cosh" | "tanh", [x]:
-                up, down = self.special("exp", x), self.special("exp", zero - x)
-                above = up + down if name == "cosh" else up - down
-                return self.divide(above, up + down if name == "tanh" else two)
-            case "binomial", [n, k]:
-                count = self.whole(k)
-                if count < 0:
-                    return zero
-                return self.falling(n, count) * self.number(Fraction(1, math.factorial(count)))
-            case "factorial", [n] if self.whole(n) >= 0:
-                return self.falling(n, self.whole(n))
-            case "DiracDelta" | "log" | "factorial" | "ImaginaryUnit" | "NaN", _:
-                raise Undefined
-            case "Infinity" | "NegativeInfinity" | "ComplexInfinity", _:
+            case sp.exp | sp.sinh | sp.cosh | sp.tanh, [x]:
+                return self.smooth(operation, modest(x))
+            case sp.erf | sp.erfc, [x]:
+                return self.smooth(operation, x)
+            case sp.log, [x] if self.sign(x) > 0:
+                return self.smooth(sp.log, x)
+            case sp.factorial, [n] if modest(n).is_nonnegative:
+                return sp.factorial(n) if n.is_integer else self.smooth(operation, n)
+            case sp.binomial, [n, k] if modest(k).is_Integer:
+                return sp.Mul(*((n - i) / (i + 1) for i in range(k))) * int(k.is_nonnegative)
+            case (sp.DiracDelta | sp.log, [_]) | (_, []):  # also nan, infinity and i
                 raise Undefined
         raise Undecided
 
-    def whole(self, value: Value) -> int:
-        count = self.constant(value)
-        if count is None or count.denominator != 1:
-            raise Undecided
-        if abs(count) > MAX_EXPONENT:
-            raise TooLarge
-        return int(count)
-
-    def falling(self, n: Value, count: int) -> Value:
-        return self.apply("Mul", [self.number(1), *(n - self.number(i) for i in range(count))])
-
-    def divide(self, above: Value, below: Value) -> Value:
-        sign = self.number(self.sign(below))
-        if not self.constant(sign):
-            raise Undefined
-        return self.bounded((above * sign) / (below * sign))
-
-    def power(self, base: Value, exponent: Value) -> Value:
-        constant = self.constant(exponent)
-        if constant is not None and constant.denominator == 1:
-            count, result = self.whole(exponent), self.number(1)
-            for bit in f"{abs(count):b}":
-                result = self.bounded(result * result)
-                result = self.bounded(result * base) if bit == "1" else result
-            return result if count >= 0 else self.divide(self.number(1), result)
-        if constant and constant.denominator == 2 and (root := self.exact_root(base)) is not None:
-            return self.power(self.apply("Abs", [root]), exponent + exponent)
-        sign = self.sign(base)
-        if sign > 0:
-            return self.special("exp", self.bounded(exponent * self.special("log", base)))
+    def power(self, base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+        if modest(exponent).is_Integer:
+            if exponent < 0 and not self.sign(base):
+                raise Undefined
+            return base**exponent
+        if (2 * exponent).is_Integer and (root := exact_root(base)) is not None:
+            return self.power(root * self.sign(root), 2 * exponent)
+        if (sign := self.sign(base)) > 0:
+            return self.apply(sp.exp, exponent * self.smooth(sp.log, base))
         if sign == 0 and self.sign(exponent) >= 0:
-            return self.number(1 - self.sign(exponent))
-        raise Undecided if constant is None else Undefined
+            return sp.Integer(1 - self.sign(exponent))
+        raise Undefined if exponent.is_number else Undecided
 
 
-class Point(Evaluator):
-    """Values at one point: exact, except that exp, log, erf and pi are rounded to `digits`."""
-
-    def __init__(self, symbols: dict[str, Fraction], digits: int) -> None:
-        super().__init__(symbols)
-        self.digits, self.steps = digits, 0
-        self.rounded = self.on_kink = False
-
-    def number(self, constant: Fraction | int) -> Fraction:
-        return Fraction(constant)
-
-    def constant(self, value: Fraction) -> Fraction:
-        return value
-
-    def sign(self, value: Fraction) -> int:
-        if self.rounded and 0 < abs(value) < NOISE:
-            raise Undecided
-        self.on_kink |= value == 0
-        return (value > 0) - (value < 0)
-
-    def bounded(self, value: Fraction) -> Fraction:
-        bits = max(value.numerator.bit_length(), value.denominator.bit_length())
-        self.steps += 1 + bits // 128
-        if bits > MAX_BITS or self.steps > MAX_STEPS:
-            raise TooLarge
-        return value
-
-    def floor(self, value: Fraction) -> Fraction:
-        nearest = round(value)
-        return Fraction(nearest - (self.sign(value - nearest) < 0))
-
-    def exact_root(self, value: Fraction) -> Fraction | None:
-        return square_root(value)
-
-    def special(self, name: str, *args: Fraction) -> Fraction:
-        if name == "exp" and abs(args[0]) > MAX_EXPONENT:
-            raise TooLarge
-        self.rounded = True
-        with mpmath.workdps(self.digits):
-            result = getattr(mpmath, name)(*(mpmath.mpf(x.numerator) / x.denominator for x in args))
-            return Fraction(*map(int, mpmath.libmp.to_rational(result._mpf_)))
+def number_meant(number: sp.Float) -> sp.Expr:
+    """0.1 is 1/10, math.e is e, and math.sqrt(2) is the root of 2."""
+    x = float(number)
+    if not math.isfinite(x * x) or (x == 0 and not number.is_zero):
+        raise TooLarge
+    square = as_fraction(x * x)
+    if 0 < square.numerator * square.denominator < 1000:
+        return sp.sign(number) * sp.sqrt(sp.Rational(square))
+    return {math.e: sp.E, math.pi: sp.pi}.get(x) or sp.Rational(as_fraction(x))
 
 
-def square_root(value: Fraction) -> Fraction | None:
-    root = Fraction(math.isqrt(abs(value.numerator)), math.isqrt(value.denominator))
-    return root if root * root == value else None
+def exact_root(value: sp.Expr) -> sp.Expr | None:
+    """The rational function whose square this is, if there is one."""
+    above, below = value.as_numer_denom()
+    scale, factors = sp.sqf_list(expanded(above * below))
+    if not sp.sqrt(scale).is_Rational or any(power % 2 for _, power in factors):
+        return None
+    return sp.sqrt(scale) * sp.Mul(*(factor ** (power // 2) for factor, power in factors)) / below
+
+
+def bounded(value: sp.Expr) -> sp.Expr:
+    if value.is_Rational and max(abs(value.p), value.q).bit_length() > MAX_BITS:
+        raise TooLarge
+    return value
+
+
+def modest(exponent: sp.Expr) -> sp.Expr:
+    if exponent.is_number and abs(exponent) > MAX_EXPONENT:
+        raise TooLarge
+    return exponent
+
+
+def expanded(value: sp.Expr) -> sp.Expr:
+    if count_terms(value) > MAX_TERMS:
+        raise TooLarge
+    return sp.expand(value)
+
+
+def count_terms(node: sp.Basic) -> int:
+    """At most how many there would be, once it is multiplied out."""
+    counts = [min(count_terms(each), MAX_TERMS + 1) for each in node.args]
+    if node.is_Pow and node.exp.is_Rational:
+        power = min(abs(int(node.exp)) or 1, MAX_TERMS)
+        return math.comb(counts[0] + power - 1, power)
+    return sum(counts) if node.is_Add else math.prod(counts)
