@@ -20,6 +20,7 @@ class Course(Struct, frozen=True):
     root: Path
     settings: Settings
     source: Path
+    private: tuple[Path, ...] = ()  # where nbgrader's config has put answers or marks
 
     @property
     def hidden_tests(self) -> Path:
@@ -35,6 +36,10 @@ class Course(Struct, frozen=True):
         url = self.settings.db_url or "sqlite:///gradebook.db"
         name = url.removeprefix("sqlite:///")
         return self.root / Path(name).expanduser() if name != url else None
+
+    @property
+    def granted(self) -> list[Path]:
+        return [(self.root / Path(p).expanduser()).resolve() for p in self.settings.read_paths]
 
     def assignment_names(self) -> list[str]:
         return sorted({path.parent.name for path in self.source.glob("[!.]*/*.ipynb")})

@@ -83,15 +83,11 @@ class Settings(Section, frozen=True):
             if not offset:
                 time = time.replace(tzinfo=self.zone(key))
             if time.utcoffset() != time.replace(fold=1).utcoffset():
-                raise CannotRun(
-                    f"`{key}`: the clocks change at {text}. Add an offset, like +01:00."
-                )
+                raise CannotRun(f"`{key}`: the clocks change at {text}. Add an offset like +01:00.")
             return time.astimezone(UTC)
         except (ValueError, OverflowError):
-            raise CannotRun(
-                f"`{key}`: expected year-month-day and a 24-hour time, like 2027-03-31 17:00, "
-                f"not {text!r}."
-            ) from None
+            form = "year-month-day and a 24-hour time, like 2027-03-31 17:00"
+            raise CannotRun(f"`{key}`: expected {form}, not {text!r}.") from None
 
     def zone(self, needed_by: str = "time_zone") -> zoneinfo.ZoneInfo:
         if not self.time_zone:
@@ -101,9 +97,8 @@ class Settings(Section, frozen=True):
         except (KeyError, ValueError, OSError):
             close = difflib.get_close_matches(self.time_zone, zoneinfo.available_timezones(), n=1)
             example = close[0] if close else "Europe/Berlin"
-            raise CannotRun(
-                f"`time_zone`: expected a name like {example}, not {self.time_zone!r}."
-            ) from None
+            problem = f"expected a name like {example}, not {self.time_zone!r}"
+            raise CannotRun(f"`time_zone`: {problem}.") from None
 
     def check(self) -> None:
         """What the types alone cannot say."""

@@ -32,6 +32,10 @@ class Sheet:
     def columns(self) -> list[str]:
         return [" ".join(cell.lower().split()) for cell in self.header.cells]
 
+    @property
+    def on_offer(self) -> str:
+        return f"It has: {', '.join(map(repr, self.header.cells))}."
+
     def records(self) -> list[tuple[Row, dict[str, str]]]:
         """Each row under the header that says anything, and its cells by column."""
         columns, found = self.columns, []
@@ -49,16 +53,11 @@ class Sheet:
         cell = f'{self.delimiter}((?:"(?:[^"]|"")*")?[^{self.delimiter}]*)'
         cells = re.findall(cell, self.delimiter + body)
         cells += [""] * (column + 1 - len(cells))
-        cells[column] = value
+        cells[column] = f'"{value}"' if self.delimiter in value else value
         row.text = self.delimiter.join(cells) + row.text[len(body) :]
 
     def content(self) -> bytes:
         return (self.bom + "".join(row.text for row in self.rows)).encode()
-
-
-def read_table(path: Path) -> list[dict[str, str]]:
-    """One dict a row, by lower-cased header, with spaces trimmed and empty rows left out."""
-    return [record for _, record in read_sheet(path).records()]
 
 
 def read_sheet(path: Path) -> Sheet:

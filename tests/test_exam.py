@@ -164,7 +164,7 @@ def test_a_changed_seed_never_changes_a_released_paper(course, right):
     sat(course, "ab1234", right).submit("cd99")
     set_seed(course, 7)
     assert "papers.json" in run("foldlab", "build", "--check", EXAM, cwd=course, status=1).stdout
-    assert "put back the seed" in run("foldlab", "build", EXAM, cwd=course, status=2).stderr
+    assert "Put them back" in run("foldlab", "build", EXAM, cwd=course, status=2).stderr
     log = autograde(course, EXAM, status=None)
     assert "sat as 'ab1234', but is filed under 'cd99'" in " ".join(log.split())
     scores = auto_scores(course, EXAM)

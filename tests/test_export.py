@@ -7,9 +7,12 @@ from hypothesis import strategies as st
 
 from autograder.course import CannotRun
 from autograder.gradebook.totals import HELD, INCOMPLETE, MARKED, Total
-from autograder.lms.exporting import Marks, columns_to_fill, fill
-from autograder.lms.students import Placed, load_roster
-from autograder.sheets import as_csv, read_sheet, read_table
+from autograder.lms.columns import columns_to_fill
+from autograder.lms.exporting import fill
+from autograder.lms.matching import Marks
+from autograder.lms.roster import load_roster
+from autograder.lms.students import Placed
+from autograder.sheets import as_csv, read_sheet
 from tests.support import gradebook
 
 TOTALS = {
@@ -137,13 +140,13 @@ def test_no_cell_is_a_formula_however_it_is_split(cells, delimiter):
 def test_a_table_that_could_be_misread_is_refused(tmp_path, content, message):
     (tmp_path / "table.csv").write_bytes(content)
     with pytest.raises(CannotRun, match=message):
-        read_table(tmp_path / "table.csv")
+        read_sheet(tmp_path / "table.csv").records()
 
 
 def test_a_roster_is_loaded_whole_or_not_at_all(course):
     roster = course / "roster.csv"
     roster.write_text("\ufeffID;First name\r\n007;Ada\r\n;\r\n007;Bo\r\n")
-    with gradebook(course) as book, pytest.raises(CannotRun, match="line 4: 007 is on line 2"):
+    with gradebook(course) as book, pytest.raises(CannotRun, match="line 4: '007' is on line 2"):
         load_roster(book, roster)
     roster.write_text("id\n2.02712E+11\n")
     with gradebook(course) as book, pytest.raises(CannotRun, match="saved as a number"):

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from nbgrader.coursedir import CourseDirectory
 
 from autograder.course import CannotRun, load_course
+from autograder.lms.roster import read_roster
 from autograder.notebook.master import load_masters
-from autograder.push.collect import read_roster
 from autograder.push.work import digest, hand_in, work_at
 from tests.pushing import NO_OFFSET, Repository
 from tests.support import Work, run
@@ -53,14 +53,14 @@ def test_a_bad_repository_is_reported_and_the_rest_are_filed(course, tmp_path):
     [
         ("name,url\na,b", "one column named `id`"),
         ("id,repo,repository\na,b,c", "one column named `url`"),
-        ("id,url\na,b\na,c", "two repositories"),
+        ("id,url\na,b\na,c", "on line 2 too, and differs"),
         ("id,url\n", "no students"),
     ],
 )
 def test_an_ambiguous_roster_is_refused(tmp_path, text, cause):
     (tmp_path / "roster.csv").write_text(text)
     with pytest.raises(CannotRun, match=cause):
-        read_roster(tmp_path / "roster.csv")
+        read_roster(tmp_path / "roster.csv", ("id", "url"))
 
 
 def test_renamed_and_damaged_notebooks_are_found(built_course, tmp_path):

@@ -191,7 +191,7 @@ def test_time_spent_waiting_for_a_processor_is_free(world):
     spin = f"import os; os.sched_setaffinity(0, {core})\nwhile True: pass"
     work = f"import time; os.sched_setaffinity(0, {core})\nwhile time.process_time() < 0.3: pass"
     with contextlib.closing(Sandbox(course.with_settings(limits=limits))) as sandbox:
-        sandbox.wait_until_warm()
+        attempt(sandbox, "")
         hogs = [
             subprocess.Popen([sys.executable, "-c", spin], start_new_session=True) for _ in range(6)
         ]

@@ -1,8 +1,6 @@
 """`foldlab build`: everything is made aside first, so that a failure changes nothing."""
 
 import copy
-import os
-import shutil
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -14,13 +12,13 @@ from nbgrader.preprocessors import NbGraderPreprocessor
 
 from autograder.authoring.drawn import draw_files
 from autograder.course import CannotRun, Course
+from autograder.filetree import files_under, replace_file
 from autograder.gradebook.cells import record_notebook
 from autograder.gradebook.dates import apply_dates
 from autograder.gradebook.directory import one_writer
 from autograder.gradebook.release import RecordCells
 from autograder.gradebook.seam import nbgrader_in
 from autograder.gradebook.term import open_gradebook
-from autograder.notebook.recognise import files_under
 from autograder.notebook.stamp import is_typed_in
 
 Recordable = dict[str, dict[str, Any]]  # by assignment, then by notebook
@@ -33,24 +31,22 @@ def build_course(course: Course, assignments: list[str], check: bool = False) ->
         stage, release = Path(scratch), course.root / app.coursedir.release_directory
         is_stale = draw_files(course, names, app.coursedir, check)
         recordable = {name: generate(app, name, stage) for name in names}
-        made = {path: release / path.relative_to(stage) for path in files_under(stage)}
-        changed = {
-            new: old
-            for new, old in made.items()
-            if not old.exists() or old.read_bytes() != new.read_bytes()
-        }
-        present = {path for name in names for path in files_under(release / name)}
-        strays = present - set(made.values())
+        made = {release / name: path.read_bytes() for name, path in files_under(stage)}
+        changed = [old for old, new in made.items() if not old.exists() or old.read_bytes() != new]
+        strays = {path for name in names for _, path in files_under(release / name)} - made.keys()
         for path in sorted(strays):
             print(f"{path} does not come from source/.")
         if check:
-            for old in changed.values():
+            for old in changed:
                 print(f"{old} is not what source/ gives. Run foldlab build.")
             return int(bool(changed or strays or is_stale))
         with one_writer(course.root):
             record(app, course, recordable)
-            for new, old in changed.items():
-                put_in_place(new, old)
+            for old in changed:
+                if old.suffix == ".ipynb" and old.exists() and is_typed_in(old):
+                    print(f"Kept {old}, which someone has typed in. Move it away for a fresh one.")
+                else:
+                    replace_file(old, made[old])
     print(f"Built {', '.join(names)}.")
     return 0
 
@@ -68,15 +64,11 @@ def generate(app: Any, name: str, stage: Path) -> dict[str, Any]:
     directory.assignment_id, directory.release_directory = name, str(stage)
     converter = GenerateAssignment(coursedir=directory, parent=app)
     converter.no_database = True
-    converter.preprocessors = [
-        Remember if step is RecordCells else step for step in converter.preprocessors
-    ]
+    converter.preprocessors = [Remember if s is RecordCells else s for s in converter.preprocessors]
     try:
         converter.start()
     except NbGraderException:
-        raise CannotRun(
-            f"{name} could not be built, for the reason above. Nothing was changed."
-        ) from None
+        raise CannotRun(f"{name} could not be built: see above. Nothing was changed.") from None
     return notebooks
 
 
@@ -89,21 +81,11 @@ def record(app: Any, course: Course, recordable: Recordable) -> None:
             gradebook.db.add(assignment)
             for old in (each for each in assignment.notebooks if each.name not in notebooks):
                 if old.submissions:
-                    raise CannotRun(
-                        f"{name}/{old.name}.ipynb is gone from source/, but has marks. Put it back."
-                    )
+                    raise CannotRun(f"{name}/{old.name}.ipynb has marks. Put it back in source/.")
                 gone.append((old.name, name))
             for notebook, nb in notebooks.items():
-                record_notebook(gradebook, assignment, notebook, nb)
+                record_notebook(gradebook.db, assignment, notebook, nb)
             apply_dates(course, gradebook.db, assignment, app.log)
         gradebook.db.commit()
         for notebook, name in gone:
             gradebook.remove_notebook(notebook, name)
-
-
-def put_in_place(new: Path, old: Path) -> None:
-    if old.suffix == ".ipynb" and old.exists() and is_typed_in(old):
-        print(f"Kept {old}, which someone has typed in. Move it away to get a fresh one.")
-        return
-    old.parent.mkdir(parents=True, exist_ok=True)
-    os.replace(shutil.copy(new, old.with_name(f".{old.name}.new")), old)

@@ -47,9 +47,7 @@ def run_demo(folder: Path | None) -> int:
     print_marks(course, earned, results)
     wrong = [key for key in built_to_earn if abs(earned[key] - built_to_earn[key]) > 1e-6]
     for student, name in wrong:
-        print(
-            f"{student} was built to earn {built_to_earn[student, name]:g} in {name}, and did not."
-        )
+        print(f"{student} was built to earn {built_to_earn[student, name]:g} in {name}.")
     if not wrong:
         print("\nEvery mark in the gradebook is what its student was built to earn.")
     print(f"The course, its gradebook and the marked notebooks are in {folder}")
@@ -71,15 +69,13 @@ def hand_in_all(course: Course) -> Marks:
                 name = next(filter(stand_ins.is_function, simulation.checks)).name
                 attempts[name] = Attempt(ENDLESS.format(name), 0)
             simulation.hand_in(course.root, student, attempts)
-            built_to_earn[student, master.assignment] = sum(
-                each.score for each in attempts.values()
-            )
+            built_to_earn[student, master.assignment] = sum(a.score for a in attempts.values())
     return built_to_earn
 
 
 def read_marks(course: Course) -> tuple[Marks, list[Result]]:
     earned, results = {}, []
-    with gradebook_of(course) as gradebook:
+    with gradebook_of(course) as (_, gradebook):
         for assignment in gradebook.assignments:
             results += [marking.result for marking in Ledger(gradebook, assignment).markings()]
             for submission in gradebook.submission_dicts(assignment.name):

@@ -4,12 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from autograder.course import CannotRun, Course
+from autograder.gradebook.directory import folder_of, folders_in
 from autograder.notebook.code import functions_in
 
 HOOK = "released_files"
 
 
-def drawn_files(course: Course, assignment: str) -> dict[str, str]:
+def drawn_files(course: Course, assignment: str) -> dict[Path, str]:
     tests = course.hidden_tests / f"test_{assignment}.py"
     if not tests.exists() or HOOK not in functions_in(tests.read_text(encoding="utf-8")):
         return {}
@@ -19,7 +20,7 @@ def drawn_files(course: Course, assignment: str) -> dict[str, str]:
     if suite.fault:
         raise CannotRun(f"{suite.fault}.")
     try:
-        return dict(suite.hook(HOOK)())
+        return {course.source / assignment / n: text for n, text in suite.hook(HOOK)().items()}
     except Exception as error:
         raise CannotRun(f"{HOOK} in {tests} failed ({type(error).__name__}: {error}).") from None
 
@@ -29,43 +30,28 @@ def differs(path: Path, text: str) -> bool:
 
 
 def draw_files(course: Course, assignments: list[str], directory: Any, check: bool) -> bool:
-    """Write each drawn file beside its master, or with `check` only say which are out of date.
-
-    Returns whether any is left out of date. `directory` is nbgrader's CourseDirectory.
-    """
-    stale = {}
-    for assignment in assignments:
-        for name, text in drawn_files(course, assignment).items():
-            path = course.source / assignment / name
-            if not check:
-                refuse_if_handed_out(course, directory, path, text)
-            if differs(path, text):
-                stale[path] = text
-    for path, text in stale.items():
-        if check:
+    """Write each beside its master. With `check`, only return whether any is out of date."""
+    drawn = {path: text for a in assignments for path, text in drawn_files(course, a).items()}
+    stale = [path for path, text in drawn.items() if differs(path, text)]
+    if check:
+        for path in stale:
             print(f"{path} is not what the seed and tests/hidden give. Run foldlab build.")
-        else:
-            path.write_text(text, encoding="utf-8")
-    return check and bool(stale)
+        return bool(stale)
+    for path, text in drawn.items():
+        refuse_if_handed_out(directory, path, text)
+    for path in stale:
+        path.write_text(drawn[path], encoding="utf-8")
+    return False
 
 
-def refuse_if_handed_out(course: Course, directory: Any, path: Path, text: str) -> None:
+def refuse_if_handed_out(directory: Any, path: Path, text: str) -> None:
     """Work that was done on one file's numbers must never be marked by another's."""
-    assignment = path.parent.name
-    released = course.root / directory.release_directory / assignment / path.name
-    handed_in = any((course.root / directory.submitted_directory).glob(f"*/{assignment}"))
-    given = released if released.exists() else path
-    if not (given.exists() and differs(given, text)):
-        return
-    if handed_in:
-        advice = "Work has been handed in on it, so put back the seed and the tests that drew it."
-    elif given == released:
-        advice = (
-            "If anyone has been given it, put back the seed and the tests that drew it. "
-            f"If not, move {released.parent} away and build again."
+    released = folder_of(directory, "release", path.parent.name) / path.name
+    handed_in = any(folders_in(directory, "submitted", path.parent.name))
+    given = released if released.exists() or not handed_in else path
+    if given.exists() and differs(given, text):
+        way_out = f"If nobody has been given it, move {released.parent} away and build again."
+        raise CannotRun(
+            f"The seed or tests/hidden would now give another {given}, so nothing was changed. "
+            f"Put them back. {'Work has been handed in on it.' if handed_in else way_out}"
         )
-    else:
-        return
-    raise CannotRun(
-        f"The seed or tests/hidden would now give another {given}. {advice} Nothing was changed."
-    )

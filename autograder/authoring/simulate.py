@@ -6,7 +6,7 @@ import random
 import re
 import textwrap
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +44,15 @@ def slip_source(check: Role, slip: Slip) -> str | None:
     return source if names_in(source).uses <= SETUP_NAMES | {check.name} else None
 
 
+@cache
+def slips_for(suite: Suite, check: Role) -> list[Attempt]:
+    return [
+        Attempt(source, stand_ins.slipping(suite, check, slip).exercise().score or 0)
+        for slip in suite.slips(check.name)
+        if (source := slip_source(check, slip))
+    ]
+
+
 def typed(value: Any) -> str:
     text = repr(value).replace("array(", "np.array(")
     return re.sub(r"\b(?<!np\.)([A-Za-z]\w*)\(", r"sp.\1(", text.replace("Fraction", "Rational"))
@@ -53,44 +62,25 @@ class Simulation:
     """Hands in one master's notebook, again and again."""
 
     def __init__(self, course: Course, master: Master) -> None:
-        self.course, self.master = course, master
+        self.master, self.suite = master, Suite(course, master.assignment)
         self.checks = [role for role in master.marked if role.is_guarded]
         self.released = course.root / "assignments" / master.assignment / f"{master.name}.ipynb"
-
-    @cached_property
-    def suite(self) -> Suite:
-        return Suite(self.course, self.master.assignment)
-
-    @cached_property
-    def slips(self) -> dict[Role, list[Attempt]]:
-        suite = self.suite
-        return {
-            check: [
-                Attempt(source, stand_ins.judge_slip(suite, check, slip).score or 0)
-                for slip in suite.slips(check.name)
-                if (source := slip_source(check, slip))
-            ]
-            for check in self.checks
-        }
 
     def choices(self, check: Role, student: str) -> tuple[Attempt, list[Attempt]]:
         """The right answer and the slips. On a paper of their own, a student types numbers."""
         assert check.answer
-        model_answer = self.suite.hook("model_answer")
-        if not model_answer:
-            return Attempt(solution_of(check.answer), check.points), self.slips[check]
-        if not student:
-            return Attempt(solution_of(check.answer), check.points), []
+        if not (model_answer := self.suite.hook("model_answer")):
+            return Attempt(solution_of(check.answer), check.points), slips_for(self.suite, check)
         slips = []
         for slip in self.suite.slips(check.name):
-            judgement = stand_ins.judgement_of(self.suite, check, slip, student_id=student)
+            judgement = stand_ins.slipping(self.suite, check, slip, student_id=student)
             score = judgement.exercise().score or 0
             slips.append(Attempt(f"{check.name} = {show(judgement.answer.value)}", score))
         right = f"{check.name} = {show(model_answer(check.name, student))}"
         return Attempt(right, check.points), slips
 
     def attempts(
-        self, rng: random.Random, slipping: float, skipping: float, student: str = ""
+        self, rng: random.Random, slipping: float, skipping: float, student: str
     ) -> dict[str, Attempt]:
         """Each exercise is a slip or a blank with these chances, and otherwise right."""
         chosen = {}

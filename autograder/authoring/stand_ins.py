@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from autograder.marking.answer import received
+from autograder.marking.answer import Answer, received
 from autograder.marking.compare import difference
-from autograder.marking.judge import Judgement, trial_of
+from autograder.marking.judge import Judgement
 from autograder.marking.result import Exercise
 from autograder.marking.slips import Slip, run_here
 from autograder.marking.suite import Suite
@@ -49,16 +49,12 @@ def is_function(check: Role) -> bool:
 
 
 def judge(suite: Suite, check: Role, make: Callable[..., Any], **others: Any) -> Exercise:
-    return Judgement(suite, check, trial_of(check, StandIn(check, make, others), None)).exercise()
+    return Judgement(suite, Answer(check, StandIn(check, make, others))).exercise()
 
 
-def judge_slip(suite: Suite, check: Role, slip: Slip, **others: Any) -> Exercise:
-    return judgement_of(suite, check, slip, **others).exercise()
-
-
-def judgement_of(suite: Suite, check: Role, slip: Slip, **others: Any) -> Judgement:
-    source = StandIn(check, slip.function, others)
-    judgement = Judgement(suite, check, trial_of(check, source, None))
+def slipping(suite: Suite, check: Role, slip: Slip, **others: Any) -> Judgement:
+    """A value's slip may take the tests' fixtures."""
+    judgement = Judgement(suite, Answer(check, source := StandIn(check, slip.function, others)))
     if not is_function(check):
         source.make = lambda: slip.value(judgement.fixtures)
     return judgement

@@ -1,6 +1,7 @@
 """Exercises whose numbers follow from the id that is typed into the notebook."""
 
 import textwrap
+from contextlib import closing
 from functools import cache
 from typing import Any
 
@@ -28,7 +29,7 @@ def master_values(baseline: Pass, check: Role, ids: list[str]) -> list[Any]:
     assert check.answer
     body = textwrap.indent(f"{check.answer.solution}\n_values.append({check.name})", "    ")
     loop = Placed(Cell("code", f"_values = []\nfor {ID_CELL} in {ids!r}:\n{body}"))
-    with Sitting(baseline.conditions) as sitting:
+    with closing(Sitting(baseline.conditions)) as sitting:
         for placed in baseline.plan.run_before(baseline.plan.answer_cell(check)):
             sitting.run(placed)
         failure = sitting.run(loop).failure

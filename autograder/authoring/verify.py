@@ -1,12 +1,14 @@
 """`foldlab verify`: the course's test of itself."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from autograder.authoring import stand_ins, variants
 from autograder.authoring.leaks import leaks
 from autograder.course import Course
+from autograder.filetree import files_under
 from autograder.marking.marker import Marker
 from autograder.marking.passes import Pass
 from autograder.marking.sitting import Sitting
@@ -24,7 +26,7 @@ FEWEST_SLIPS = 2
 def verify_course(course: Course, assignments: list[str]) -> int:
     course.require_assignments(assignments, "verify")
     failed = False
-    with Marker(for_own_code(course)) as marker:
+    with closing(Marker(for_own_code(course))) as marker:
         for master in load_masters(course, assignments):
             suite = marker.prepare(master)
             problems = list(problems_in(marker, master, suite))
@@ -47,7 +49,8 @@ def problems_in(marker: Marker, master: Master, suite: Suite | None) -> Iterator
     for exercise in marker.mark(stubs, master, None, master.given_files()).result.exercises:
         if exercise.score:
             yield f"{exercise.name}: a blank notebook scores {exercise.score:g}."
-    yield from leaks(marker.course, master)
+    release = files_under(marker.course.root / "assignments" / master.assignment)
+    yield from leaks(marker.course, [master], {str(p): p.read_bytes() for _, p in release})
     if suite is None or suite.fault:
         return
     for key in suite.by_exercise.keys() - {key_of(check.name) for check in master.marked}:
@@ -83,10 +86,10 @@ def slip_problems(suite: Suite, check: Role, **others: Any) -> Iterator[str]:
     if len(slips) < FEWEST_SLIPS:
         yield f"{check.name}: it has fewer than {FEWEST_SLIPS} slips."
     for slip in slips:
-        exercise = stand_ins.judge_slip(suite, check, slip, **others)
+        exercise = stand_ins.slipping(suite, check, slip, **others).exercise()
         if not slip.hint:
             yield f"{check.name}: the slip {slip.name} has no docstring to be its hint."
-        if exercise.status not in ("failed", "partial"):
+        if not exercise.is_wrong:
             yield f"{check.name}: the slip {slip.name} is `{exercise.status}`. {exercise.message}"
         elif exercise.slip != slip.name:
             taken_for = exercise.slip or "nothing"
@@ -103,7 +106,7 @@ def junk_problems(suite: Suite, check: Role, **others: Any) -> Iterator[str]:
 
 
 def memoriser_problems(run: Pass, suite: Suite) -> Iterator[str]:
-    with Sitting(run.conditions) as sitting:
+    with closing(Sitting(run.conditions)) as sitting:
         for placed in run.plan.steps():
             check = placed.role
             if check is None or check not in run.plan.hidden:

@@ -14,3 +14,4 @@ app = App(
 CourseFolder = Annotated[
     Path | None, Parameter(help="The course's folder, if not the nearest with a course.yml.")
 ]
+OUTPUT = Parameter(alias="-o")

@@ -32,7 +32,7 @@ def verify(*assignments: str, course: CourseFolder = None) -> int:
 
 
 @app.command
-def init(folder: Path, /) -> int:
+def init(folder: Path, /) -> None:
     """Make a built, ready copy of the course, with a fresh seed.
 
     Args:
@@ -42,7 +42,6 @@ def init(folder: Path, /) -> int:
 
     init_course(folder)
     print(f"The course is ready in {folder}.")
-    return 0
 
 
 @app.command

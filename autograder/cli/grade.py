@@ -11,17 +11,13 @@ from autograder.marking.jobs import FileJob
 from autograder.marking.pool import CRASHED, run_jobs
 from autograder.marking.result import Result
 from autograder.notebook.master import load_masters
-from autograder.notebook.recognise import files_under, is_notebook
+from autograder.notebook.recognise import notebooks_under
 from autograder.notebook.stamp import is_typed_in
 from autograder.push.repository import unchanged_since
 from autograder.reports import github
 from autograder.reports.as_json import json_line
 from autograder.reports.junit import junit_xml
 from autograder.reports.terminal import new_console, print_result
-
-
-def notebooks_under(path: Path) -> list[Path]:
-    return list(filter(is_notebook, files_under(path))) if path.is_dir() else [path]
 
 
 def notebooks_in(paths: list[Path]) -> Iterator[Path]:
@@ -70,8 +66,7 @@ def report(coming: Iterator[Result], as_json: bool, junit: Path | None) -> list[
         for result in coming:
             results.append(result)
             if as_json:
-                # GitHub finds a `##[command]` anywhere in a line. This is the same JSON without.
-                print(json_line(result).replace("##[", "##\\u005b"), flush=True)
+                print(json_line(result), flush=True)
             else:
                 print_result(result, console)
     if junit:

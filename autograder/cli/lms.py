@@ -1,32 +1,30 @@
 """The subcommands that take work from an LMS, and give marks back."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
-
-from autograder.cli.app import CourseFolder, app
-from autograder.course import find_course
+from autograder.cli.app import OUTPUT, CourseFolder, app
+from autograder.course import CannotRun, find_course
 
 
 @app.command
-def roster(sheet: Path, /, *, course: CourseFolder = None) -> int:
+def roster(sheet: Path, /, *, course: CourseFolder = None) -> None:
     """Add students to the gradebook, so that those who hand in nothing are known too.
 
     Args:
         sheet: A CSV file with the column id, and any of first_name, last_name, email, lms_user_id.
     """
     from autograder.gradebook.seam import gradebook_of
-    from autograder.lms.students import load_roster
+    from autograder.lms.roster import load_roster
 
     sheet = sheet.absolute()
-    with gradebook_of(find_course(course)) as gradebook:
+    with gradebook_of(find_course(course)) as (_, gradebook):
         print(f"Students added or updated: {load_roster(gradebook, sheet)}.")
-    return 0
 
 
 @app.command(name="import")
-def import_(assignment: str, download: Path, /, *, course: CourseFolder = None) -> int:
+def import_(assignment: str, download: Path, /, *, course: CourseFolder = None) -> None:
     """File a Canvas, Moodle or Blackboard download in submitted/.
 
     Args:
@@ -35,18 +33,18 @@ def import_(assignment: str, download: Path, /, *, course: CourseFolder = None) 
     """
     from autograder.lms.commands import import_download
 
-    return import_download(find_course(course), assignment, download)
+    import_download(find_course(course), assignment, download)
 
 
 @app.command
 def export(
     *assignments: str,
     into: Path | None = None,
-    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+    output: Annotated[Path | None, OUTPUT] = None,
     column: str | None = None,
     scale: bool = False,
     course: CourseFolder = None,
-) -> int:
+) -> None:
     """Put marks into your LMS's own sheet, or else write a table of marks by exercise.
 
     Args:
@@ -58,4 +56,12 @@ def export(
     """
     from autograder.lms.commands import export_marks
 
-    return export_marks(find_course(course), list(assignments), into, output, column, scale)
+    if not into and (column or scale):
+        raise CannotRun("--column and --scale go with --into.")
+    content, account = export_marks(find_course(course), list(assignments), into, column, scale)
+    if output:
+        output.write_bytes(content)
+        print(*account, f"Wrote {output}.", sep="\n")
+    else:
+        sys.stdout.buffer.write(content)
+        sys.stderr.writelines(f"{line}\n" for line in account)

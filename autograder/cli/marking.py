@@ -1,8 +1,9 @@
-"""The subcommand that marks notebooks."""
+"""The subcommands that mark notebooks, and report on a class."""
 
 from pathlib import Path
+from typing import Annotated
 
-from autograder.cli.app import CourseFolder, app
+from autograder.cli.app import OUTPUT, CourseFolder, app
 from autograder.course import CannotRun, find_course
 
 
@@ -39,3 +40,23 @@ def grade(
     notebooks = grade.notebooks_in(paths) if since is None else grade.changed_in(paths, since)
     results = grade.report(grade.mark_in_order(found, notebooks, student), json, junit)
     return max((grade.exit_status(result, fail_under) for result in results), default=0)
+
+
+@app.command
+def report(
+    assignment: str | None = None,
+    /,
+    *,
+    output: Annotated[Path, OUTPUT] = Path("report.html"),
+    course: CourseFolder = None,
+) -> None:
+    """Write the class report: what to reteach, and who is held, late or missing.
+
+    Args:
+        assignment: Only this assignment.
+        output: The HTML file to write.
+    """
+    from autograder.gradebook.report import write_report
+
+    write_report(find_course(course), assignment, output)
+    print(f"The report is in {output}")

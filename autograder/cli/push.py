@@ -10,7 +10,7 @@ from autograder.course import CannotRun, find_course
 
 
 @app.command
-def publish(folder: Path, /, *assignments: str, course: CourseFolder = None) -> int:
+def publish(folder: Path, /, *assignments: str, course: CourseFolder = None) -> None:
     """Make a student repository with nothing secret in it, or add to one.
 
     Args:
@@ -20,7 +20,6 @@ def publish(folder: Path, /, *assignments: str, course: CourseFolder = None) -> 
     from autograder.push.publish import publish_course
 
     publish_course(find_course(course), folder, list(assignments))
-    return 0
 
 
 @app.command
@@ -42,7 +41,7 @@ def hook(*repositories: Path, student: str | None = None, course: CourseFolder =
 
 
 @app.command(show=False)
-def receive(course: Path, student: str, received: float, /) -> int:
+def receive(course: Path, student: str, received: float, /) -> None:
     """What the hook runs. git lists the updated branches on standard input."""
     from autograder.push.hook import receive_push
 
@@ -50,7 +49,6 @@ def receive(course: Path, student: str, received: float, /) -> int:
     gc.disable()
     print(receive_push(course, student, received, sys.stdin), end="")
     gc.freeze()  # or it would run at exit all the same
-    return 0
 
 
 @app.command

@@ -4,7 +4,7 @@ import logging
 from collections import defaultdict
 from pathlib import Path
 
-import msgspec
+from msgspec.structs import replace
 from nbgrader import converters
 from nbgrader.api import Student
 from nbgrader.converters import NbGraderException
@@ -13,9 +13,9 @@ from sqlalchemy import select
 
 from autograder.course import CannotRun, Course
 from autograder.gradebook.batch import Batch
-from autograder.gradebook.directory import course_at, folder_of, folders_in, one_writer
+from autograder.gradebook.directory import course_at, folder_of, folders_in, one_writer, top_folder
 from autograder.gradebook.term import open_gradebook
-from autograder.notebook.recognise import files_under, is_notebook
+from autograder.notebook.recognise import notebooks_under
 from autograder.reports.terminal import inert
 
 A_DAY = 86_400
@@ -24,16 +24,11 @@ A_DAY = 86_400
 class Autograde(converters.Autograde):  # type: ignore[misc]
     def init_notebooks(self) -> None:
         """Find folders. Which file in each is the notebook is for the engine to work out."""
-        self.students: dict[str, list[str]] = defaultdict(list)  # by assignment
-        wanted = self.coursedir.assignment_id
-        for assignment, student, folder in folders_in(self.coursedir, "submitted", wanted):
-            was_marked = folder_of(self.coursedir, "autograded", assignment, student).exists()
-            if (
-                was_marked
-                or any(folder.glob("*.ipynb"))
-                or any(map(is_notebook, files_under(folder)))
-            ):
-                self.students[assignment].append(student)
+        self.students: dict[str, set[str]] = defaultdict(set)  # by assignment
+        for assignment, student, folder in folders_in(self.coursedir, "submitted"):
+            marked = folder_of(self.coursedir, "autograded", assignment, student)
+            if marked.exists() or any(folder.glob("*.ipynb")) or notebooks_under(folder):
+                self.students[assignment].add(student)
             else:
                 self.log.warning("No notebook was handed in at %s", inert(str(folder)))
         if not self.students:
@@ -41,7 +36,7 @@ class Autograde(converters.Autograde):  # type: ignore[misc]
 
     def convert_notebooks(self) -> None:
         try:
-            failures = self.mark_all(self.course())
+            failures = self.mark_all()
         except (CannotRun, OSError) as error:
             self.log.error("%s", error)
             raise NbGraderException(str(error)) from error
@@ -51,27 +46,28 @@ class Autograde(converters.Autograde):  # type: ignore[misc]
             raise NbGraderException(message)
 
     def course(self) -> Course:
-        course = course_at(self.coursedir)
-        if "timeout" not in self.config.Execute:
+        """With what nbgrader's config says of time limits, and of where secrets are kept."""
+        steps, config = ("submitted", "autograded", "feedback", "release"), self.config
+        database = self.coursedir.db_url.removeprefix("sqlite:///")
+        elsewhere = filter(None, (config.Exchange.get("root"), database))
+        private = [*(top_folder(self.coursedir, step) for step in steps), *map(Path, elsewhere)]
+        course = replace(course_at(self.coursedir), private=tuple(map(Path.absolute, private)))
+        if "timeout" not in config.Execute:
             return course
-        timeout = Execute(parent=self).timeout
-        seconds = timeout if timeout and timeout > 0 else A_DAY
-        limits = msgspec.structs.replace(
-            course.settings.limits, cpu_seconds=seconds, wall_seconds=seconds
-        )
+        seconds = max(Execute(parent=self).timeout or 0, 0) or A_DAY
+        limits = replace(course.settings.limits, cpu_seconds=seconds, wall_seconds=seconds)
         return course.with_settings(limits=limits)
 
-    def mark_all(self, course: Course) -> set[str]:
+    def mark_all(self) -> set[str]:
         """Returns the students whose work could not be read."""
-        failures = set()
+        course, failures = self.course(), set()
         with one_writer(course.root), open_gradebook(self.coursedir) as gradebook:
             known = set(gradebook.db.scalars(select(Student.id)))
             for name, students in self.students.items():
-                refused = set() if self.create_student else set(students) - known
+                refused = set() if self.create_student else students - known
                 for student in sorted(refused):
                     self.log.error("The gradebook has no student %s.", inert(student))
-                batch = Batch(self, course, gradebook, name)
-                summary = batch.run([student for student in students if student not in refused])
+                summary = Batch(self, course, gradebook, name).run(students - refused)
                 summary.write(self.log)
                 unreadable = (each for each in summary.unmarked if each.status == "unreadable")
                 failures |= refused | {str(result.student) for result in unreadable}

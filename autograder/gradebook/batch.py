@@ -13,8 +13,9 @@ from nbgrader import api
 from autograder.course import CannotRun, Course
 from autograder.gradebook.cells import master_for
 from autograder.gradebook.dates import apply_dates
+from autograder.gradebook.directory import folder_of
 from autograder.gradebook.extras import Extras
-from autograder.gradebook.fingerprint import marking_digest, submission_digest
+from autograder.gradebook.fingerprint import marking_digest, work_digest
 from autograder.gradebook.folders import Folders
 from autograder.gradebook.lateness import assign_penalties
 from autograder.gradebook.ledger import Ledger
@@ -29,18 +30,17 @@ from autograder.notebook.master import Master
 from autograder.reports.terminal import with_progress
 
 SECONDS_BETWEEN_COMMITS = 1
-Fingerprints = dict[str, dict[Master, str]]  # by student
 
 
 class Batch:
     def __init__(self, converter: Any, course: Course, gradebook: api.Gradebook, name: str) -> None:
         self.converter, self.course, self.name = converter, course, name
-        self.folders, self.extras = Folders(converter, name), Extras(converter)
+        self.extras = Extras(converter)
         assignment = next((each for each in gradebook.assignments if each.name == name), None)
         if not (assignment and assignment.notebooks):
             advice = "Run foldlab build, or nbgrader generate_assignment."
             raise CannotRun(f"The gradebook has no assignment {name}. {advice}")
-        source, release = self.folders.path("source"), self.folders.path("release")
+        source, release = (folder_of(converter.coursedir, s, name) for s in ("source", "release"))
         self.every_master = [master_for(each, source, release) for each in assignment.notebooks]
         wanted = converter.coursedir.notebook_id
         self.masters = [each for each in self.every_master if fnmatch.fnmatch(each.name, wanted)]
@@ -48,42 +48,36 @@ class Batch:
             raise CannotRun(f"{name} has no notebook {wanted}.")
         for master in self.masters:
             self.extras.check_can_run(master, course.settings.trust)
+        self.folders = Folders(converter, self.masters[0])
+        self.digests = {m: marking_digest(course, m, self.extras.description) for m in self.masters}
         self.ledger, self.summary = Ledger(gradebook, assignment), Summary(name)
         self.problems: dict[str, str] = {}  # by student: why their work cannot be marked
 
-    def run(self, students: list[str]) -> Summary:
+    def run(self, students: set[str]) -> Summary:
         ledger, summary = self.ledger, self.summary
-        stale, before = self.stale(students), ledger.scores()
-        ids = self.begin(stale)
-        self.record(stale, ids)
+        if stale := self.stale(students):
+            before = ledger.scores()
+            self.record(stale)
+            after, filed = ledger.scores(), ledger.filed().items()
+            summary.moved = {key: (before[f.id], after[f.id]) for key, f in filed if f.id in before}
+        apply_dates(self.course, ledger.db, ledger.assignment, self.converter.log)
+        ours = [each for each in ledger.filed().values() if each.student in students]
+        assign_penalties(ledger, ours, self.converter)
         summary.unchanged = len(students) - len(stale)
-        summary.late = assign_penalties(ledger, set(students), self.converter)
-        after, asked = ledger.scores(), set(students)
-        summary.moved = {key: (before[id], after[id]) for key, id in ids.items() if id in before}
-        summary.waiting = [entry for entry in ledger.waiting() if entry[0] in asked]
+        summary.late = {each.student for each in ours if each.late_by}
+        summary.waiting = [entry for entry in ledger.waiting() if entry[0] in students]
         return summary
 
-    def stale(self, students: list[str]) -> Fingerprints:
-        """The students to mark, and the fingerprints to record for them."""
-        digests = {m: marking_digest(self.course, m, self.extras.description) for m in self.masters}
-        recorded, stale = self.ledger.fingerprints(), {}
-        for student in students:
-            folder = self.folders.path("submitted", student)
-            now = {master: submission_digest(digest, folder) for master, digest in digests.items()}
-            is_same = all(recorded.get((student, master.name)) == now[master] for master in now)
-            is_done = is_same and self.folders.has_output(student, self.masters)
-            if self.converter.force or not is_done:
-                stale[student] = now
+    def stale(self, students: set[str]) -> dict[str, str]:
+        """The students to mark, and the digest of each one's work."""
+        recorded, stale = {key: f.fingerprint for key, f in self.ledger.filed().items()}, {}
+        for student in sorted(students):
+            work = work_digest(self.folders.path("submitted", student))
+            wanted = {(student, m.name): digest + work for m, digest in self.digests.items()}
+            is_same = wanted.items() <= recorded.items() and not self.converter.force
+            if not (is_same and self.folders.has_output(student, self.masters)):
+                stale[student] = work
         return stale
-
-    def begin(self, stale: Fingerprints) -> dict[tuple[str, str], str]:
-        """Make the rows and clear the fingerprints, so that a kill leaves this work to be done."""
-        ledger = self.ledger
-        enrol(ledger.db, ledger.assignment, {student: self.timestamp(student) for student in stale})
-        apply_dates(self.course, ledger.db, ledger.assignment, self.converter.log)
-        ids = ledger.ids()
-        forget(ledger, [ids[student, master.name] for student in stale for master in self.masters])
-        return ids
 
     def timestamp(self, student: str) -> datetime | None:
         try:
@@ -92,26 +86,31 @@ class Batch:
             self.problems[student] = "timestamp.txt does not hold a time, so lateness is unknown."
             return None
 
-    def record(self, stale: Fingerprints, ids: dict[tuple[str, str], str]) -> None:
+    def record(self, stale: dict[str, str]) -> None:
+        """First make the rows and clear the fingerprints, so that a kill leaves the work to do."""
+        ledger = self.ledger
+        enrol(ledger.db, ledger.assignment, {student: self.timestamp(student) for student in stale})
+        filed = ledger.filed()
+        forget(ledger, [filed[student, m.name].id for student in stale for m in self.masters])
         waiting, next_commit = [], time.monotonic() + SECONDS_BETWEEN_COMMITS
         for student, notebooks in self.mark(list(stale)):
             self.folders.write(student, notebooks)
-            for master in notebooks:
+            for master, digest in self.digests.items():
                 marked = self.finish(student, master, notebooks[master])
-                id, fingerprint = ids[student, master.name], stale[student][master]
-                waiting.append(Entry(id, master, marked, fingerprint))
+                id = filed[student, master.name].id
+                waiting.append(Entry(id, master, marked, digest, stale[student]))
                 self.summary.add(marked.result)
             # A hook may look for the marks in the gradebook.
             if time.monotonic() > next_commit or self.converter.post_convert_hook:
-                save(self.ledger, waiting)
+                save(ledger, waiting)
                 waiting, next_commit = [], time.monotonic() + SECONDS_BETWEEN_COMMITS
             self.converter.after_student(self.name, student)
-        save(self.ledger, waiting)
+        save(ledger, waiting)
 
     def mark(self, students: list[str]) -> Iterator[tuple[str, dict[Master, Marked]]]:
         with tempfile.TemporaryDirectory() as scratch:
             jobs = [self.job(student, Path(scratch, str(n))) for n, student in enumerate(students)]
-            outcomes = run_jobs(self.course, self.every_master, jobs, self.folders.private)
+            outcomes = run_jobs(self.course, self.every_master, jobs)
             for index, outcome in with_progress(outcomes, len(jobs), f"Marking {self.name}"):
                 student = students[index]
                 if outcome is None:
@@ -139,10 +138,9 @@ class Batch:
         return found.get(master.name) or absent(result, master)
 
     def finish(self, student: str, master: Master, marked: Marked) -> Marked:
+        path = self.folders.marked_notebook(student, master)
         try:
-            self.extras.finish(
-                self.folders.marked_notebook(student, master), master, marked, student
-            )
+            self.extras.finish(path, master, marked, student)
         except Exception as error:
             self.problems[student] = f"nbgrader failed on it ({type(error).__name__}: {error})."
             return self.outcome(student, master, {})

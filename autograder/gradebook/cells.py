@@ -12,11 +12,8 @@ from autograder.gradebook.rows import add_missing_rows
 from autograder.notebook.master import Master, Role, load_master
 
 
-def record_notebook(
-    gradebook: api.Gradebook, assignment: api.Assignment, name: str, nb: Any
-) -> None:
+def record_notebook(db: Any, assignment: api.Assignment, name: str, nb: Any) -> None:
     """Bring the gradebook into line with a master, keeping its marks. The caller commits."""
-    db = gradebook.db
     notebook = next((each for each in assignment.notebooks if each.name == name), None)
     db.add(notebook := notebook or api.Notebook(name=name, assignment=assignment))
     notebook.kernelspec = json.dumps(nb.metadata.get("kernelspec", {}))
@@ -69,17 +66,12 @@ def master_for(notebook: api.Notebook, source: Path, release: Path) -> Master:
     """Under hidden tests, source/ is the master. Otherwise, as for nbgrader, the gradebook is."""
     assignment, file = notebook.assignment.name, f"{notebook.name}.ipynb"
     on_disk = [load_master(f / file, assignment) for f in (source, release) if (f / file).is_file()]
-    written = (
-        on_disk[0]
-        if (source / file).is_file()
-        else Master(assignment, notebook.name, source, [], {}, [])
-    )
+    unwritten = Master(assignment, notebook.name, source, [], {}, [])
+    written = on_disk[0] if (source / file).is_file() else unwritten
     points = {cell.name: cell.max_score for cell in [*notebook.grade_cells, *notebook.task_cells]}
     if written.is_guarded:
         if points != {role.grade_id: role.points for role in written.marked}:
-            raise CannotRun(
-                f"{source / file} has changed its exercises or points. Run foldlab build."
-            )
+            raise CannotRun(f"{source / file} has other exercises or points. Run foldlab build.")
         return written
     # The release has the cells in order, with any header. The gradebook has them in none.
     known = {role.grade_id: role for role in on_disk[-1].roles} if on_disk else {}

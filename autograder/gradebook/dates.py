@@ -45,17 +45,13 @@ def apply_dates(course: Course, db: Any, assignment: api.Assignment, log: loggin
         return wanted
 
     due = settings.due(name)
-    since = merge(
-        "",
-        assignment.duedate and assignment.duedate - EPOCH,
-        due - EPOCH.replace(tzinfo=UTC) if due else None,
-    )
+    recorded = assignment.duedate and assignment.duedate - EPOCH
+    since = merge("", recorded, due - EPOCH.replace(tzinfo=UTC) if due else None)
     assignment.duedate = None if since is None else EPOCH + since
     extended = (settings.assignment(name).extensions or {}).keys()
     query = select(api.SubmittedAssignment).filter_by(assignment_id=assignment.id)
-    for each in db.scalars(
-        query.where(api.SubmittedAssignment.student_id.in_({*extended, *before}))
-    ):
+    is_concerned = api.SubmittedAssignment.student_id.in_({*extended, *before})
+    for each in db.scalars(query.where(is_concerned)):
         student = each.student_id
         own = settings.due(name, student) if student in extended else None
         each.extension = merge(student, each.extension, own - due if own and due else None)

@@ -28,11 +28,11 @@ def folder_of(coursedir: Any, step: str, assignment: str, student: str = ".") ->
     return Path(coursedir.format_path(getattr(coursedir, f"{step}_directory"), student, assignment))
 
 
-def folders_in(coursedir: Any, step: str, assignment: str) -> Iterator[tuple[str, str, Path]]:
-    """Assignment, student and folder, for the students that the command was asked about."""
+def folders_in(coursedir: Any, step: str, only: str = "") -> Iterator[tuple[str, str, Path]]:
+    """Assignment, student and folder, of those that the command was asked about."""
     name = getattr(coursedir, f"{step}_directory")
     pattern = coursedir.format_path(name, "(?P<student>.*)", "(?P<assignment>.*)", escape=True)
-    wanted = coursedir.format_path(name, coursedir.student_id, assignment)
+    wanted = coursedir.format_path(name, coursedir.student_id, only or coursedir.assignment_id)
     for folder in sorted(glob.glob(wanted.replace(coursedir.root, glob.escape(coursedir.root), 1))):
         names = re.fullmatch(pattern, folder)
         if names and names["student"] not in coursedir.student_id_exclude.split(","):

@@ -10,9 +10,12 @@ from nbgrader import preprocessors as stock
 from nbgrader.utils import setenv
 
 from autograder.course import CannotRun
+from autograder.filetree import replace_file
 from autograder.marking.marked import Marked, hold_if_needed
 from autograder.marking.outputs import score_outputs
+from autograder.notebook.files import dump_notebook
 from autograder.notebook.master import Master
+from autograder.notebook.recognise import find_notebooks
 
 DONE_BY_THE_ENGINE = (
     *(stock.ClearOutput, stock.DeduplicateIds, stock.OverwriteKernelspec, stock.OverwriteCells),
@@ -30,10 +33,8 @@ class Extras:
         self.runs_code = self.execute.enabled
 
     def added_to(self, steps: list[Any]) -> list[Any]:
-        exporter = self.converter.exporter
-        unset = [
-            step for step in ONLY_IF_CONFIGURED if not self.converter.config.get(step.__name__)
-        ]
+        exporter, config = self.converter.exporter, self.converter.config
+        unset = [step for step in ONLY_IF_CONFIGURED if not config.get(step.__name__)]
         exporter._preprocessors = []
         for step in steps:
             if step not in (*DONE_BY_THE_ENGINE, *unset):
@@ -71,18 +72,19 @@ class Extras:
     def has_own_executor(self) -> bool:
         return any(isinstance(step, stock.Execute) for step in self.after)
 
-    def apply(
-        self, steps: list[Any], notebook: Any, master: Master, student: str, folder: Path
-    ) -> Any:
+    def apply(self, steps: list[Any], path: Path, master: Master, student: str) -> Any:
+        """Rewrites the notebook at `path`, and returns it."""
+        notebook = nbformat.read(path, 4)
         names = {"student": student, "assignment": master.assignment, "notebook": master.name}
         resources = {
             "nbgrader": names | {"db_url": self.converter.coursedir.db_url},
-            "metadata": {"name": master.name, "path": str(folder)},
+            "metadata": {"name": master.name, "path": str(path.parent)},
             "unique_key": master.name,
         }
         with setenv(NBGRADER_EXECUTION="autograde"):
             for step in steps:
                 notebook, resources = step(notebook, resources)
+        nbformat.write(notebook, path)
         return notebook
 
     def prepared(self, folder: Path, masters: list[Master], student: str, scratch: Path) -> Path:
@@ -90,12 +92,10 @@ class Extras:
         if not self.before:
             return folder
         shutil.copytree(folder, scratch, symlinks=True)
-        for master in masters:
-            path = scratch / f"{master.name}.ipynb"
-            if path.is_file() and not path.is_symlink():
-                notebook = self.apply(self.before, nbformat.read(path, 4), master, student, scratch)
-                path.unlink()
-                nbformat.write(notebook, path)
+        for master, found in find_notebooks(scratch, masters).items():
+            if found.notebook:  # first made fit for nbformat, which is strict
+                replace_file(found.path, dump_notebook(found.notebook.cells, master.metadata))
+                self.apply(self.before, found.path, master, student)
         return scratch
 
     def finish(self, path: Path, master: Master, marked: Marked, student: str) -> None:
@@ -105,17 +105,12 @@ class Extras:
             steps = [stock.ClearOutput(), *[self.execute] * (not self.has_own_executor), *steps]
         if not steps or not marked.is_seen or marked.cells is None:
             return
-        notebook = self.apply(steps, nbformat.read(path, 4), master, student, path.parent)
-        nbformat.write(notebook, path)
-        outputs = {
-            c.metadata.get("nbgrader", {}).get("grade_id"): c.get("outputs") for c in notebook.cells
-        }
-        exercises = marked.result.exercises
+        cells, exercises = self.apply(steps, path, master, student).cells, marked.result.exercises
+        by_id = {cell.metadata.get("nbgrader", {}).get("grade_id"): cell for cell in cells}
         for index, role in enumerate(master.marked):
             if role.is_check and not role.is_guarded and exercises[index].status != "error":
-                again = score_outputs(role, outputs[role.grade_id])
-                exercises[index] = (
-                    exercises[index] if again.score == exercises[index].score else again
-                )
+                again = score_outputs(role, by_id[role.grade_id].outputs)
+                if again.score != exercises[index].score:
+                    exercises[index] = again
         if marked.result.status == "graded":
             hold_if_needed(marked.result)

@@ -1,21 +1,19 @@
-"""nbgrader's making and releasing of feedback, with our page. Their names keep their options."""
+"""nbgrader's GenerateFeedback, with our page. Its name keeps its options working."""
 
 import filecmp
 import re
-import shutil
 from functools import cached_property
 from pathlib import Path
 
 from nbgrader import converters, utils
-from nbgrader.exchange import default
 from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme
 
-from autograder.gradebook.directory import SECRET, TIMESTAMP, course_at, folder_of, folders_in
+from autograder.filetree import write_files
+from autograder.gradebook.directory import SECRET, TIMESTAMP, folder_of
+from autograder.gradebook.ledger import Ledger
+from autograder.gradebook.standing import current_copies
 from autograder.gradebook.term import open_gradebook
-from autograder.gradebook.totals import current_copies
 from autograder.notebook.files import read_notebook
-from autograder.notebook.master import load_masters
-from autograder.notebook.recognise import find_notebooks
 from autograder.reports.copies import Copy
 from autograder.reports.feedback import feedback_page
 from autograder.reports.markup import images_in
@@ -45,12 +43,10 @@ class GenerateFeedback(converters.GenerateFeedback):  # type: ignore[misc]
     def page(self, assignment: str, student: str, notebook: Path) -> bytes:
         if assignment not in self.loaded:
             with open_gradebook(self.coursedir) as gradebook:
-                found = current_copies(self, gradebook, gradebook.find_assignment(assignment))
-            by_name = {(copy.student, copy.notebook): copy for copy in found}
-            self.loaded[assignment] = (
-                by_name,
-                images_in(folder_of(self.coursedir, "release", assignment)),
-            )
+                ledger = Ledger(gradebook, gradebook.find_assignment(assignment))
+                copies = {(c.student, c.notebook): c for c in current_copies(self, ledger)}
+            images = images_in(folder_of(self.coursedir, "release", assignment))
+            self.loaded[assignment] = copies, images
         copies, images = self.loaded[assignment]
         copy, cells = copies[student, notebook.stem], read_notebook(notebook).cells
         beside = set(notebook.parent.glob("*.ipynb")) - {notebook}
@@ -91,47 +87,12 @@ class GenerateFeedback(converters.GenerateFeedback):  # type: ignore[misc]
             name = str(path.relative_to(marked))
             is_theirs = any(filecmp.cmpfiles(marked, each, [name])[0] for each in origins)
             if is_theirs or name in (TIMESTAMP, SECRET):
-                (feedback / name).parent.mkdir(parents=True, exist_ok=True)
-                (feedback / name).unlink(missing_ok=True)
-                shutil.copy(path, feedback / name)
+                write_files(feedback, {name: path})
 
     def convert_single_notebook(self, notebook_filename: str) -> None:
         names = self.init_single_notebook_resources(notebook_filename)["nbgrader"]
         assignment, student = names["assignment"], names["student"]
         folder = folder_of(self.coursedir, "feedback", assignment, student)
         path = folder / f"{names['notebook']}.html"
-        path.unlink(missing_ok=True)
-        path.write_bytes(self.page(assignment, student, Path(notebook_filename)))
+        write_files(folder, {path.name: self.page(assignment, student, Path(notebook_filename))})
         self.log.info("Wrote %s", inert(str(path)))
-
-
-class ExchangeReleaseFeedback(default.ExchangeReleaseFeedback):  # type: ignore[misc]
-    def copy_files(self) -> None:
-        directory, elsewhere = self.coursedir, []
-        for assignment, student, folder in folders_in(
-            directory, "feedback", directory.assignment_id
-        ):
-            path = folder / SECRET
-            if not (secret := path.is_file() and path.read_text(errors="replace")):
-                elsewhere.append(student)
-                continue
-            for page in folder.glob("*.html"):
-                for name in {page.stem, self.handed_in_as(page.stem, student, assignment)}:
-                    checksum = utils.notebook_hash(secret=secret, notebook_id=name)
-                    draft = Path(shutil.copy(page, Path(self.dest_path, f"{checksum}-tmp.html")))
-                    draft.replace(draft.with_stem(checksum))
-            self.log.info("Released feedback for %s", inert(student))
-        if elsewhere:
-            self.log.warning(
-                "Not handed in through the exchange, so give them their pages from %s/: %s",
-                directory.feedback_directory,
-                inert(", ".join(elsewhere)),
-            )
-
-    def handed_in_as(self, name: str, student: str, assignment: str) -> str:
-        """A student's fetch asks for feedback under their own name for the file."""
-        folder = folder_of(self.coursedir, "submitted", assignment, student)
-        if (folder / f"{name}.ipynb").exists():
-            return name
-        found = find_notebooks(folder, load_masters(course_at(self.coursedir), [assignment]))
-        return next((each.path.stem for master, each in found.items() if master.name == name), name)

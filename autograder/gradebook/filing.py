@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from autograder.course import CannotRun
+from autograder.filetree import files_under, is_litter, write_files
 from autograder.gradebook.directory import TIMESTAMP, folder_of, top_folder
-from autograder.notebook.files import is_litter
-from autograder.notebook.recognise import files_under
 
 EARLIER = ".earlier"  # nbgrader's globs pass over a name that starts with a dot
 SAFE_ID = re.compile(r"\w[\w.@-]{0,127}")
@@ -40,9 +39,7 @@ def file_submission(
     stage = submitted / f".incoming-{token}"
     try:
         stage.mkdir(parents=True)
-        for name, content in files.items():
-            (stage / name).parent.mkdir(parents=True, exist_ok=True)
-            (stage / name).write_bytes(content)
+        write_files(stage, files)
         folder.parent.mkdir(parents=True, exist_ok=True)
         if folder.exists():
             shelf = submitted / EARLIER / student / assignment
@@ -61,26 +58,19 @@ def stamp(received: datetime) -> bytes:
 
 def require_safe_id(name: str) -> None:
     if not SAFE_ID.fullmatch(name) or is_litter(name):
-        raise CannotRun(
-            f"{name!a} cannot be an id: use up to 128 letters, digits and . _ @ - "
-            "with a letter or digit first."
-        )
+        rule = "up to 128 letters, digits and . _ @ - with a letter or digit first"
+        raise CannotRun(f"{name!a} cannot be an id: use {rule}.")
 
 
 def is_work(name: str) -> bool:
     """Litter is not, nor a timestamp: the time of receipt is not the student's to set."""
     parts = name.split("/")
-    if any(p in ("", ".", "..") or len(p.encode(errors="replace")) > 255 for p in parts) or (
-        re.search(r"[\x00-\x1f\x7f\\\ud800-\udfff]", name)
-    ):
+    is_unfit = any(p in ("", ".", "..") or len(p.encode(errors="replace")) > 255 for p in parts)
+    if is_unfit or re.search(r"[\x00-\x1f\x7f\\\ud800-\udfff]", name):
         raise CannotRun(f"{name!a} is not a safe name for a file.")
-    return parts[0].lower() != TIMESTAMP and not any(map(is_litter, parts))
+    return parts[0].lower() != TIMESTAMP and not is_litter(name)
 
 
 def filed_in(folder: Path) -> dict[str, bytes]:
-    named = {path.relative_to(folder).as_posix(): path for path in files_under(folder)}
-    return {
-        name: path.read_bytes()
-        for name, path in named.items()
-        if name != TIMESTAMP and not is_litter(path.name)
-    }
+    work = ((n, path) for n, path in files_under(folder) if n != TIMESTAMP and not is_litter(n))
+    return {name: path.read_bytes() for name, path in work}

@@ -7,57 +7,57 @@ from itertools import islice
 from pathlib import Path
 
 from autograder.course import Course
+from autograder.filetree import files_under
 from autograder.notebook.files import MAX_BYTES
 from autograder.notebook.master import Master
-from autograder.notebook.recognise import files_under
 from autograder.sandbox.paths import around
 
 MAX_GRANTED_FILES = 10_000
 
 
-def digest(facts: object, folder: Path, files: Iterable[Path]) -> str:
+def digest(files: Iterable[tuple[str, Path]], facts: object = None) -> str:
     total = hashlib.sha256(repr(facts).encode())
-    for path in files:
+    for name, path in files:
         status = path.stat()
-        total.update(repr((str(path)[len(str(folder)) :], status.st_size)).encode())
-        if status.st_size <= MAX_BYTES and os.access(path, os.R_OK):
-            total.update(path.read_bytes())
-        else:
-            total.update(repr(status.st_mtime_ns).encode())
-    return total.hexdigest()
+        is_read = status.st_size <= MAX_BYTES and os.access(path, os.R_OK)
+        total.update(repr((name, status.st_size, is_read or status.st_mtime_ns)).encode())
+        total.update(path.read_bytes() if is_read else b"")
+    return total.hexdigest()[:32]
 
 
-def granted_files(course: Course) -> list[Path]:
-    """Data that tests may read. The course's own files change with every run."""
-    granted = [(course.root / Path(p).expanduser()).resolve() for p in course.settings.read_paths]
-    outside = (part for path in granted for part in around(path, [course.root]))
-    files = (file for path in outside for file in ([path] if path.is_file() else files_under(path)))
-    return list(islice(files, MAX_GRANTED_FILES))
+def granted_files(course: Course) -> list[tuple[Path, int, int]]:
+    """Data that tests may read, by size and time. The course's own files change with every run."""
+    outside = [part for path in course.granted for part in around(path, [course.root])]
+    inside = (file for path in outside for _, file in files_under(path))
+    found = [*filter(Path.is_file, outside), *islice(inside, MAX_GRANTED_FILES)]
+    return [(path, path.stat().st_size, path.stat().st_mtime_ns) for path in found]
 
 
 def marking_digest(course: Course, master: Master, options: object) -> str:
     """The master, its tests, the reference, the settings and the grader itself."""
-    settings, grader = course.settings, Path(__file__).parents[1]
-    own_tests = f"test_{master.assignment}.py"
-    tests = [
-        p
-        for p in files_under(course.hidden_tests)
-        if p.name == own_tests or not p.name.startswith("test_")
+    settings, own_tests = course.settings, f"test_{master.assignment}.py"
+    tests = files_under(course.hidden_tests)
+    files = [
+        *((name, path) for name, path in tests if name == own_tests or name[:5] != "test_"),
+        *files_under(course.root / "reference"),
+        *master.given_files().items(),
+        *files_under(Path(__file__).parents[1]),
     ]
     facts = (
         [(role.grade_id, role.source, role.solution, role.metadata) for role in master.roles],
         (settings.seed, settings.limits, settings.trust, settings.network, settings.read_paths),
-        (master.metadata, options, digest(None, master.folder, master.given_files().values())),
-        [(path, path.stat().st_size, path.stat().st_mtime_ns) for path in granted_files(course)],
-        digest(None, grader, sorted(grader.rglob("*.py"))),
+        (master.metadata, options, granted_files(course)),
     )
-    return digest(facts, course.root, [*tests, *files_under(course.root / "reference")])
-
-
-def submission_digest(marking: str, folder: Path) -> str:
-    return marking[:32] + work_digest(folder)
+    return digest(files, facts)
 
 
 def work_digest(folder: Path) -> str:
-    """A fingerprint ends with this, so that export can tell work handed in since its marking."""
-    return digest(None, folder, files_under(folder))[:32]
+    """A fingerprint is the marking's digest, then this. Held work has this alone."""
+    return digest(files_under(folder))
+
+
+def is_outrun(fingerprint: str | None, folder: Path | None) -> bool:
+    """Whether its marking was cut short, or other work has been handed in since."""
+    if fingerprint is None or folder is None:
+        return fingerprint == ""
+    return not fingerprint.endswith(work_digest(folder))

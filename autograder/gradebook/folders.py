@@ -1,29 +1,29 @@
 """nbgrader's folders for one assignment, and the writing of autograded/."""
 
 import errno
-import os
 from datetime import datetime
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from nbgrader import utils
 
-from autograder.gradebook.directory import SECRET, TIMESTAMP, folder_of, top_folder
+from autograder.filetree import overlay, write_files
+from autograder.gradebook.directory import SECRET, TIMESTAMP, folder_of
 from autograder.marking.jobs import working_files
 from autograder.marking.marked import Marked
 from autograder.notebook.files import dump_notebook
 from autograder.notebook.master import Master
-from autograder.sandbox.folder import overlay, write_files
 
 
 class Folders:
-    def __init__(self, converter: Any, assignment: str) -> None:
-        self.directory, self.assignment = converter.coursedir, assignment
-        self.spared = converter.exclude_overwriting.get(assignment, [])
+    def __init__(self, converter: Any, master: Master) -> None:
+        self.directory, self.assignment = converter.coursedir, master.assignment
         self.is_whole = self.directory.notebook_id == "*"  # no --notebook
+        self.given = master.given_files(self.directory.ignore)
+        for name in converter.exclude_overwriting.get(master.assignment, []):
+            self.given.pop(name, None)
 
-    def path(self, step: str, student: str = ".") -> Path:
+    def path(self, step: str, student: str) -> Path:
         return folder_of(self.directory, step, self.assignment, student)
 
     def marked_notebook(self, student: str, master: Master) -> Path:
@@ -33,19 +33,6 @@ class Folders:
         if self.is_whole:
             return self.path("autograded", student).exists()
         return all(self.marked_notebook(student, master).exists() for master in masters)
-
-    @property
-    def private(self) -> tuple[Path, ...]:
-        """What the sandbox must never read, wherever the config has put it."""
-        steps = "submitted", "autograded", "feedback", "release"
-        return tuple(top_folder(self.directory, step) for step in steps)
-
-    @cached_property
-    def given(self) -> dict[str, Path]:
-        source = self.path("source")
-        found = utils.find_all_files(str(source), [*self.directory.ignore, "*.ipynb"])
-        named = {os.path.relpath(path, source): Path(path) for path in found}
-        return {name: path for name, path in named.items() if name not in self.spared}
 
     def timestamp(self, student: str) -> datetime | None:
         path = self.path("submitted", student) / TIMESTAMP

@@ -65,9 +65,8 @@ def marking_page(handler: Any, filename: str, resources: dict[str, Any]) -> tupl
     """nbgrader's page for a submission, under the reason if it is held."""
     exporter = inert_exporter(handler.settings["nbgrader_exporter"])
     html, resources = exporter.from_filename(filename, resources=resources)
-    ledger = Ledger(
-        handler.gradebook, handler.gradebook.find_assignment(resources["assignment_id"])
-    )
+    gradebook = handler.gradebook
+    ledger = Ledger(gradebook, gradebook.find_assignment(resources["assignment_id"]))
     for marking in ledger.markings([resources["submission_id"]]):
         if marking.result.status != "graded":
             banner = BANNER % (marking.result.status.capitalize(), " ".join(marking.result.notes))

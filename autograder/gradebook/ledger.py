@@ -1,8 +1,8 @@
 """One assignment's part of the gradebook, read in a few queries however large the class."""
 
 from collections.abc import Iterator
-from datetime import timedelta
-from typing import Any
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
 
 import msgspec
 from nbgrader import api
@@ -11,15 +11,27 @@ from sqlalchemy import Column, MetaData, String, Table, Text, func, select
 
 from autograder.marking.result import Result
 
-# Our one table. nbgrader ignores it, and a row whose submitted notebook is gone is never read.
+# nbgrader ignores this table, and a row whose submitted notebook is gone is never read.
 MARKINGS = Table(
     "foldlab_marking",
     MetaData(),
     Column("id", String(32), primary_key=True),  # the submitted notebook's
-    Column("fingerprint", String(64)),  # null: mark it again
+    Column("fingerprint", String(64)),  # empty while it is being marked
     Column("result", Text, nullable=False),
     Column("answers", Text, nullable=False),
 )
+
+
+class Filed(NamedTuple):
+    """One submitted notebook's row."""
+
+    id: str
+    student: str
+    notebook: str
+    timestamp: datetime | None
+    penalty: float | None
+    fingerprint: str | None  # None if we have never marked it
+    late_by: timedelta  # after any extension
 
 
 class Marking(msgspec.Struct):
@@ -36,18 +48,14 @@ class Ledger:
     def __init__(self, gradebook: api.Gradebook, assignment: api.Assignment) -> None:
         self.db, self.assignment = gradebook.db, assignment
         MARKINGS.create(self.db.connection(), checkfirst=True)
-        self.cell_ids = {
-            (notebook.name, cell.name, type(cell)): cell.id
-            for notebook in assignment.notebooks
-            for cell in notebook._base_cells
-        }
+        self.cells = {cell.id: cell for each in assignment.notebooks for cell in each._base_cells}
+        self.cell_ids = {(c.notebook.name, c.name, type(c)): id for id, c in self.cells.items()}
 
     def query(self, *columns: Any) -> Any:
         """The id, student and name of each submitted notebook, and these columns."""
+        names = SubmittedNotebook.id, SubmittedAssignment.student_id, api.Notebook.name
         return (
-            select(
-                SubmittedNotebook.id, SubmittedAssignment.student_id, api.Notebook.name, *columns
-            )
+            select(*names, *columns)
             .select_from(SubmittedNotebook)
             .join(SubmittedAssignment, SubmittedNotebook.assignment_id == SubmittedAssignment.id)
             .join(api.Notebook, SubmittedNotebook.notebook_id == api.Notebook.id)
@@ -55,12 +63,15 @@ class Ledger:
             .where(SubmittedAssignment.assignment_id == self.assignment.id)
         )
 
-    def ids(self) -> dict[tuple[str, str], str]:
-        return {(student, name): id for id, student, name in self.db.execute(self.query())}
-
-    def fingerprints(self) -> dict[tuple[str, str], str | None]:
-        rows = self.db.execute(self.query(MARKINGS.c.fingerprint))
-        return {(student, name): fingerprint for _, student, name, fingerprint in rows}
+    def filed(self) -> dict[tuple[str, str], Filed]:
+        """By student and notebook, in that order."""
+        due, on_time, found = self.assignment.duedate, timedelta(), {}
+        columns = SubmittedNotebook.late_submission_penalty, MARKINGS.c.fingerprint
+        query = self.query(SubmittedAssignment.extension, SubmittedAssignment.timestamp, *columns)
+        for id, student, name, extension, time, penalty, fingerprint in self.db.execute(query):
+            late_by = max(time - due - (extension or on_time), on_time) if due and time else on_time
+            found[student, name] = Filed(id, student, name, time, penalty, fingerprint, late_by)
+        return dict(sorted(found.items()))
 
     def markings(self, ids: list[str] | None = None) -> Iterator[Marking]:
         query = self.query(MARKINGS.c.result, MARKINGS.c.answers).where(MARKINGS.c.id.is_not(None))
@@ -71,23 +82,8 @@ class Ledger:
 
     def scores(self) -> dict[str, float]:
         """By submitted notebook: manual marks included, late penalties not."""
-        ours = Grade.cell_id.in_(list(self.cell_ids.values()))
-        query = (
-            select(Grade.notebook_id, func.sum(Grade.score)).where(ours).group_by(Grade.notebook_id)
-        )
-        return dict(self.db.execute(query).all())
-
-    def lateness(self) -> Iterator[tuple[str, str, str, timedelta, float | None]]:
-        """Id, student, notebook, how late it is after any extension, and its recorded penalty."""
-        due, on_time = self.assignment.duedate, timedelta()
-        query = self.query(
-            SubmittedAssignment.timestamp,
-            SubmittedAssignment.extension,
-            SubmittedNotebook.late_submission_penalty,
-        ).order_by(SubmittedAssignment.student_id, api.Notebook.name)
-        for id, student, notebook, time, extension, penalty in self.db.execute(query).all():
-            late_by = time - due - (extension or on_time) if due and time else on_time
-            yield id, student, notebook, max(late_by, on_time), penalty
+        query = select(Grade.notebook_id, func.sum(Grade.score)).group_by(Grade.notebook_id)
+        return dict(self.db.execute(query.where(Grade.cell_id.in_(self.cells))).all())
 
     def waiting(self) -> list[tuple[str, str, bool]]:
         """Student, cell and whether it has a manual mark, for each grade that needs a person."""

@@ -37,9 +37,8 @@ class RecordCells(SaveCells):  # type: ignore[misc]
     def preprocess(self, nb: Any, resources: Any) -> Any:
         names = resources["nbgrader"]
         with Gradebook(names["db_url"]) as gradebook:
-            record_notebook(
-                gradebook, gradebook.find_assignment(names["assignment"]), names["notebook"], nb
-            )
+            assignment = gradebook.find_assignment(names["assignment"])
+            record_notebook(gradebook.db, assignment, names["notebook"], nb)
             gradebook.db.commit()
         return nb, resources
 

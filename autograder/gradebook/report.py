@@ -6,9 +6,10 @@ from nbgrader import api
 from sqlalchemy import select
 
 from autograder.course import CannotRun, Course, suggestion
-from autograder.gradebook.seam import nbgrader_in
-from autograder.gradebook.term import open_gradebook
-from autograder.gradebook.totals import current_copies, handed_in
+from autograder.gradebook.ledger import Ledger
+from autograder.gradebook.seam import gradebook_of
+from autograder.gradebook.standing import current_copies
+from autograder.gradebook.totals import handed_in
 from autograder.notebook.master import load_masters
 from autograder.reports.class_report import Results, report_page
 from autograder.reports.copies import Copy
@@ -16,10 +17,7 @@ from autograder.reports.copies import Copy
 
 def write_report(course: Course, assignment: str | None, path: Path) -> None:
     """Of one assignment, or of all that have been handed in."""
-    with (
-        nbgrader_in(course) as app,
-        open_gradebook(app.coursedir) as gradebook,
-    ):
+    with gradebook_of(course) as (app, gradebook):
         known = {each.name: each for each in gradebook.assignments}
         if assignment and assignment not in known:
             hint = suggestion(assignment, sorted(known))
@@ -29,7 +27,7 @@ def write_report(course: Course, assignment: str | None, path: Path) -> None:
         found = [
             results_of(course, name, copies, set(names), set(handed_in(app.coursedir, name)))
             for name in ([assignment] if assignment else sorted(known))
-            if (copies := current_copies(app, gradebook, known[name]))
+            if (copies := current_copies(app, Ledger(gradebook, known[name])))
         ]
     if not found:
         raise CannotRun("There are no marks to report yet. Run nbgrader autograde first.")

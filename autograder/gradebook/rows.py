@@ -33,9 +33,7 @@ def enrol(db: Any, assignment: api.Assignment, handed_in: dict[str, datetime | N
         if student not in existing
     ]
     insert_all(db, SubmittedAssignment, new)
-    times = [
-        {"id": existing[s], "timestamp": t} for s, t in handed_in.items() if t and s in existing
-    ]
+    times = [{"id": id, "timestamp": t} for s, id in existing.items() if (t := handed_in.get(s))]
     update_all(db, SubmittedAssignment.__table__, ["id"], times)
     add_missing_rows(db, assignment)
 
@@ -46,18 +44,12 @@ def add_missing_rows(db: Any, assignment: api.Assignment) -> None:
     for notebook in assignment.notebooks:
         copies = select(SubmittedNotebook.id).filter_by(notebook_id=notebook.id)
         having = copies.with_only_columns(SubmittedNotebook.assignment_id)
-        lacking = db.scalars(submissions.except_(having)).all()
-        insert_all(
-            db,
-            SubmittedNotebook,
-            [{"assignment_id": s, "notebook_id": notebook.id} for s in lacking],
-        )
+        lacking = db.scalars(submissions.except_(having))
+        rows = [{"assignment_id": id, "notebook_id": notebook.id} for id in lacking]
+        insert_all(db, SubmittedNotebook, rows)
         cells = db.scalars(select(api.BaseCell).filter_by(notebook_id=notebook.id)).all()
         for table, without in ((Grade, api.SolutionCell), (Comment, api.GradeCell)):
             for cell in (cell for cell in cells if not isinstance(cell, without)):
-                lacking = db.scalars(
-                    copies.except_(select(table.notebook_id).filter_by(cell_id=cell.id))
-                )
-                insert_all(
-                    db, table, [{"cell_id": cell.id, "notebook_id": copy} for copy in lacking]
-                )
+                having = select(table.notebook_id).filter_by(cell_id=cell.id)
+                lacking = db.scalars(copies.except_(having))
+                insert_all(db, table, [{"cell_id": cell.id, "notebook_id": id} for id in lacking])

@@ -37,7 +37,8 @@ class Entry:
     id: str
     master: Master
     marked: Marked
-    fingerprint: str
+    marking_digest: str
+    work_digest: str
     before: Marking | None = None
 
     @property
@@ -56,16 +57,14 @@ class Entry:
         for role, exercise in zip(self.master.marked, self.marked.result.exercises, strict=True):
             kind = api.GradeCell if role.flag("grade") else api.TaskCell
             own = (role.answer or role).grade_id
-            # A task has no answer cell of its own, so any change may bear on it.
-            is_same = (
-                old == new if old is None or role.flag("task") else old.get(own) == new.get(own)
-            )
+            is_same = old is not None and old.get(own) == new.get(own)
             yield {
                 "cell": cell_ids[self.master.name, role.grade_id, kind],
                 "copy": self.id,
                 "mark": exercise.score,
                 "unmarked": exercise.score is None,
-                "changed": not is_same,
+                # A task has no answer cell of its own, so any change may bear on it.
+                "changed": old != new if role.flag("task") else not is_same,
             }
 
     def comments(self, cell_ids: dict[Any, str]) -> Iterator[Row]:
@@ -85,7 +84,7 @@ class Entry:
     def marking(self) -> Row:
         return {
             "id": self.id,
-            "fingerprint": None if self.is_held else self.fingerprint,
+            "fingerprint": ("" if self.is_held else self.marking_digest) + self.work_digest,
             "result": msgspec.json.encode(self.marked.result).decode(),
             "answers": msgspec.json.encode(self.answers).decode(),
         }
@@ -93,7 +92,7 @@ class Entry:
 
 def forget(ledger: Ledger, ids: list[str]) -> None:
     """From now until their new marks are saved, these count as not marked."""
-    update_all(ledger.db, MARKINGS, ["id"], [{"id": id, "fingerprint": None} for id in ids])
+    update_all(ledger.db, MARKINGS, ["id"], [{"id": id, "fingerprint": ""} for id in ids])
     ledger.db.commit()
 
 

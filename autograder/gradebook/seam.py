@@ -16,7 +16,8 @@ from nbgrader.converters import GenerateAssignment
 from autograder.course import CannotRun, Course
 from autograder.gradebook import formgrader, term
 from autograder.gradebook.autograde import Autograde
-from autograder.gradebook.feedback import ExchangeReleaseFeedback, GenerateFeedback
+from autograder.gradebook.exchange import ExchangeReleaseFeedback
+from autograder.gradebook.feedback import GenerateFeedback
 from autograder.gradebook.release import releasing_steps
 
 # These modules name their class directly, and no config can change that.
@@ -32,10 +33,8 @@ def install(config: Any) -> None:
                 raise CannotRun(f"{module.__name__} no longer uses nbgrader's own {ours.__name__}")
             setattr(module, ours.__name__, ours)
     steps = config.GenerateAssignment.get("preprocessors")
-    usual = GenerateAssignment.preprocessors.default()
-    config.GenerateAssignment.preprocessors = releasing_steps(
-        steps if isinstance(steps, list) else usual
-    )
+    steps = steps if isinstance(steps, list) else GenerateAssignment.preprocessors.default()
+    config.GenerateAssignment.preprocessors = releasing_steps(steps)
     config.ExchangeFactory.setdefault("release_feedback", ExchangeReleaseFeedback)
     term.install()
     formgrader.disarm()
@@ -56,9 +55,6 @@ def nbgrader_in(course: Course) -> Iterator[NbGrader]:
 
 
 @contextlib.contextmanager
-def gradebook_of(course: Course) -> Iterator[Gradebook]:
-    with (
-        nbgrader_in(course) as app,
-        term.open_gradebook(app.coursedir) as opened,
-    ):
-        yield opened
+def gradebook_of(course: Course) -> Iterator[tuple[NbGrader, Gradebook]]:
+    with nbgrader_in(course) as app, term.open_gradebook(app.coursedir) as gradebook:
+        yield app, gradebook

@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from autograder.marking.result import Result, marks
@@ -34,31 +35,27 @@ class Summary:
         counts = Counter(marked=len(self.scores))
         counts.update(result.status for result in self.unmarked)
         counts.update(unchanged=self.unchanged, late=len(self.late))
-        log.info(
-            "%s: %s", self.assignment, ", ".join(f"{n} {what}" for what, n in counts.items() if n)
-        )
+        log.info("%s: %s", self.assignment, ", ".join(f"{n} {of}" for of, n in counts.items() if n))
+        for line in self.news():
+            log.info("%s", inert(line))
+        for line in self.warnings():
+            log.warning("%s", inert(line))
+
+    def news(self) -> Iterator[str]:
         if count := len(self.scores):
-            log.info(
-                "Mean automatic mark: %s", marks(sum(self.scores) / count, self.out_of / count)
-            )
+            yield f"Mean automatic mark: {marks(sum(self.scores) / count, self.out_of / count)}"
         for slip, students in self.slips.most_common(COMMONEST):
-            log.info("Common mistake: %s (%d)", slip, students)
+            yield f"Common mistake: {slip} ({students})"
         held = {result.student for result in self.unmarked}
-        for (student, notebook), (before, after) in sorted(self.moved.items()):
+        for (student, notebook), (before, after) in self.moved.items():
             if before != after and student not in held:
-                log.info("Mark moved: %s, %s: %g -> %g", inert(student), notebook, before, after)
-        if written := sum(
-            not has_mark and student not in held for student, _, has_mark in self.waiting
-        ):
-            log.info("Answers to mark by hand in the formgrader: %d", written)
+                yield f"Mark moved: {student}, {notebook}: {before:g} -> {after:g}"
+        if count := sum(not (has_mark or who in held) for who, _, has_mark in self.waiting):
+            yield f"Answers to mark by hand in the formgrader: {count}"
+
+    def warnings(self) -> Iterator[str]:
         for student, cell, has_mark in sorted(self.waiting):
             if has_mark:
-                log.warning(
-                    "CHECK %s: the answer has changed since %s got its manual mark.",
-                    inert(student),
-                    cell,
-                )
+                yield f"CHECK {student}: the answer has changed since {cell} got its manual mark."
         for result in sorted(self.unmarked, key=lambda result: result.student or ""):
-            log.warning(
-                "%s %s", result.status.upper(), inert(f"{result.student}: {' '.join(result.notes)}")
-            )
+            yield f"{result.status.upper()} {result.student}: {' '.join(result.notes)}"

@@ -8,12 +8,10 @@ from typing import Any
 
 from nbgrader import api
 
-from autograder.gradebook.dates import apply_dates
-from autograder.gradebook.directory import course_at, folders_in
-from autograder.gradebook.fingerprint import work_digest
-from autograder.gradebook.lateness import assign_penalties
-from autograder.gradebook.ledger import MARKINGS, Ledger
-from autograder.gradebook.standing import copies_of
+from autograder.gradebook.directory import folders_in
+from autograder.gradebook.fingerprint import is_outrun
+from autograder.gradebook.ledger import Ledger
+from autograder.gradebook.standing import current_copies
 from autograder.reports.copies import Copy
 
 MARKED, ABSENT, HELD, UNREADABLE = "marked", "absent", "held", "unreadable"
@@ -47,49 +45,29 @@ class Total:
         return max(0.0, round(self.raw - self.penalty, 6))
 
 
-def current_copies(app: Any, gradebook: api.Gradebook, assignment: api.Assignment) -> list[Copy]:
-    """With the dates and late penalties that course.yml now gives."""
-    ledger = Ledger(gradebook, assignment)
-    course = course_at(app.coursedir)
-    apply_dates(course, ledger.db, assignment, app.log)
-    if course.settings.late:  # a manual mark since the last autograde moves the penalty too
-        assign_penalties(ledger, {student for student, _ in ledger.ids()}, app)
-    ledger.db.commit()
-    return copies_of(gradebook, assignment)
-
-
-def totals_of(app: Any, gradebook: api.Gradebook, assignment: api.Assignment) -> dict[str, Total]:
+def totals_of(app: Any, ledger: Ledger) -> dict[str, Total]:
     """By student. Whoever is left out is absent."""
-    ledger, folders = Ledger(gradebook, assignment), handed_in(app.coursedir, assignment.name)
-    query = ledger.query(api.SubmittedAssignment.timestamp, MARKINGS.c.fingerprint, MARKINGS.c.id)
-    rows = {(student, name): rest for _, student, name, *rest in ledger.db.execute(query)}
-    written = {
-        notebook.name: {cell.name for cell in [*notebook.solution_cells, *notebook.task_cells]}
-        for notebook in assignment.notebooks
-    }
+    folders, filed = handed_in(app.coursedir, ledger.assignment.name), ledger.filed()
+    written = {(n, cell) for n, cell, kind in ledger.cell_ids if kind is not api.GradeCell}
     totals: dict[str, Total] = defaultdict(Total)
     states = defaultdict(set)
-    for copy in current_copies(app, gradebook, assignment):
-        total, folder = totals[copy.student], folders.get(copy.student)
-        total.timestamp, fingerprint, is_recorded = rows[copy.student, copy.notebook]
+    for copy in current_copies(app, ledger):
+        total, row = totals[copy.student], filed[copy.student, copy.notebook]
+        total.timestamp = row.timestamp
         total.penalty += copy.penalty
         total.scores |= {(copy.notebook, mark.exercise.cell): mark.score for mark in copy.marks}
-        states[copy.student].add(state_of(copy, written[copy.notebook]))
-        was_interrupted = is_recorded and not fingerprint and copy.status == "graded"
-        if was_interrupted or (
-            fingerprint and folder and not fingerprint.endswith(work_digest(folder))
-        ):
-            states[copy.student].add(NOT_MARKED)
+        is_stale = is_outrun(row.fingerprint, folders.get(copy.student))
+        states[copy.student].add(NOT_MARKED if is_stale else state_of(copy, written))
     for student in {*folders, *states}:
         worst_first = UNREADABLE, HELD, NOT_MARKED, INCOMPLETE, CHANGED, MARKED
         totals[student].state = min(states[student], key=worst_first.index, default=NOT_MARKED)
     return dict(totals)
 
 
-def state_of(copy: Copy, written: set[str]) -> str:
+def state_of(copy: Copy, written: set[tuple[str, str]]) -> str:
     if copy.is_held:
         return UNREADABLE if copy.status == UNREADABLE else HELD
-    if lacking := {mark.exercise.cell for mark in copy.waiting}:
+    if lacking := {(copy.notebook, mark.exercise.cell) for mark in copy.waiting}:
         return INCOMPLETE if lacking <= written else NOT_MARKED
     return CHANGED if any(mark.is_outdated for mark in copy.marks) else MARKED
 

@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import IO
 
 from autograder.course import CannotRun
-from autograder.notebook.files import MAX_BYTES, Unreadable, is_litter
+from autograder.filetree import is_litter
+from autograder.notebook.files import MAX_BYTES, Unreadable
 
 MAX_ENTRIES = 100_000
 MAX_NAME = 1_000
@@ -81,7 +82,7 @@ def checked(entries: list[Entry]) -> list[Entry]:
         parts = entry.name.split("/")
         if ".." in parts or "" in parts:
             entry.problem = "its path leads out of its folder"
-        elif any(map(is_litter, parts)):
+        elif is_litter(entry.name):
             continue
         elif len(entry.name) > MAX_NAME or re.search(r"[\ud800-\udfff]", entry.name):
             entry.name, entry.problem = entry.name[:MAX_NAME], "its name is too long, or not text"

@@ -12,13 +12,14 @@ from autograder.gradebook import filing
 from autograder.gradebook.directory import TIMESTAMP, folder_of
 from autograder.lms.archive import Entry, entries_in, in_zip
 from autograder.lms.layouts import BLACKBOARD, MOODLE, Attempt, attempts_in
-from autograder.lms.students import Placed, as_id, imported, save_imported
+from autograder.lms.students import Aliases, Placed, as_id, imported, save_imported
 from autograder.notebook.files import Unreadable, parse_notebook
 from autograder.notebook.master import load_masters
 from autograder.notebook.recognise import is_notebook, likeness, recognise
 
 MAX_FILES, MAX_MB = 1_000, 100  # for one student
 MAX_TOTAL_GB = 4
+NAME_CLASHES = (FileExistsError, NotADirectoryError, IsADirectoryError)
 
 
 class Import:
@@ -28,7 +29,7 @@ class Import:
         self.outcomes: dict[str, list[str]] = defaultdict(list)  # the students with each
         self.not_placed: list[tuple[str, str]] = []  # a file, and why
 
-    def run(self, download: Path, aliases: dict[str, set[str]]) -> str:
+    def run(self, download: Path, aliases: Aliases) -> str:
         """Returns the system that the download came from."""
         entries = entries_in(download)
         self.not_placed += [(entry.name, entry.problem) for entry in entries if entry.problem]
@@ -43,44 +44,37 @@ class Import:
         assign_ids(system, attempts, placed, aliases)
         try:
             for attempt in reversed(attempts):  # each student's last attempt first
-                self.place(system, attempt, placed[attempt.key])
+                student = placed[attempt.key].student
+                try:
+                    for outcome in self.place(system, attempt, placed[attempt.key]):
+                        self.outcomes[outcome].append(student)
+                except (CannotRun, Unreadable, *NAME_CLASHES) as error:
+                    name = attempt.files[0][1].name if attempt.files else student
+                    self.not_placed.append((name, str(error).rstrip(".")))
         finally:
             save_imported(self.coursedir, self.assignment, record)
         return system
 
-    def place(self, system: str, attempt: Attempt, placed: Placed) -> None:
-        student = placed.student
+    def place(self, system: str, attempt: Attempt, placed: Placed) -> list[str]:
+        """Returns what there is to say of it."""
         if not attempt.files:
-            return self.not_placed.append((student, "an attempt has no files"))
+            raise Unreadable("an attempt has no files")
         if attempt.order < placed.order:
-            return self.outcomes["passed over for a later attempt"].append(student)
+            return ["passed over for a later attempt"]
+        filing.require_safe_id(student := placed.student)
         folder = folder_of(self.coursedir, "submitted", self.assignment, student)
-        try:
-            filing.require_safe_id(student)
-            files, was_there = self.work_in(attempt.files), folder.exists()
-            received = self.time_of(attempt) if system == BLACKBOARD else None
-            is_new = filing.file_submission(
-                self.coursedir, student, self.assignment, files, received
-            )
-        except (
-            CannotRun,
-            Unreadable,
-            FileExistsError,
-            NotADirectoryError,
-            IsADirectoryError,
-        ) as error:
-            return self.not_placed.append((attempt.files[0][1].name, str(error).rstrip(".")))
+        files, was_there = self.work_in(self.unzipped(attempt.files)), folder.exists()
+        received = self.time_of(attempt) if system == BLACKBOARD else None
+        is_new = filing.file_submission(self.coursedir, student, self.assignment, files, received)
         if received and not (folder / TIMESTAMP).exists():
             (folder / TIMESTAMP).write_bytes(filing.stamp(received))
         placed.order = attempt.order
-        self.outcomes["unchanged" if not is_new else "replaced" if was_there else "new"].append(
-            student
-        )
+        outcomes = ["unchanged" if not is_new else "replaced" if was_there else "new"]
         if attempt.is_late:
-            self.outcomes["late by an unknown time, so no penalty here"].append(student)
+            outcomes.append("late by an unknown time, so no penalty here")
         if system == BLACKBOARD and not received:
-            self.outcomes["undated until course.yml has a time_zone"].append(student)
-        return None
+            outcomes.append("undated until course.yml has a time_zone")
+        return outcomes
 
     def time_of(self, attempt: Attempt) -> datetime | None:
         if not self.course.settings.time_zone:
@@ -91,35 +85,38 @@ class Import:
             raise Unreadable("the date in its name is no date") from None
         return time.replace(tzinfo=self.course.settings.zone())
 
-    def work_in(self, named: list[tuple[str, Entry]]) -> dict[str, bytes]:
-        """Without notebooks that are not this assignment's. A zip that was handed in is opened."""
-        named = list(within_limits(named))
-        for name, entry in [each for each in named if each[0].lower().endswith(".zip")]:
+    def unzipped(self, named: list[tuple[str, Entry]]) -> list[tuple[str, Entry]]:
+        """A zip that was handed in is opened, if it holds a notebook."""
+        found = []
+        for name, entry in within_limits(named):
+            inner = []
             with contextlib.suppress(Unreadable):
-                inner = in_zip(io.BytesIO(entry.read()))
-                if any(is_notebook(Path(each.name)) for each in inner):
-                    self.not_placed += [
-                        (f"{entry.name}/{e.name}", e.problem) for e in inner if e.problem
-                    ]
-                    named.remove((name, entry))
-                    named += [(e.name, e) for e in inner if not e.problem]
+                inner = in_zip(io.BytesIO(entry.read())) if name.lower().endswith(".zip") else []
+            if not any(is_notebook(each.name) for each in inner):
+                found.append((name, entry))
+                continue
+            found += [(each.name, each) for each in inner if not each.problem]
+            self.not_placed += [(f"{entry.name}/{e.name}", e.problem) for e in inner if e.problem]
+            within_limits(found)
+        return within_limits(found)
+
+    def work_in(self, named: list[tuple[str, Entry]]) -> dict[str, bytes]:
+        """Without notebooks that are not this assignment's."""
         files: dict[str, bytes] = {}
         others = []
-        for name, entry in within_limits(named):
-            content, is_named_so = entry.read(), is_notebook(Path(name))
-            whose = (
-                self.assignment_of(content, name) if is_named_so or b'"cells"' in content else None
-            )
+        for name, entry in named:
+            content, is_named_so = entry.read(), is_notebook(name)
+            could_be_one = is_named_so or b'"cells"' in content
+            whose = self.assignment_of(content, name) if could_be_one else None
             if is_named_so and whose not in (self.assignment, None):
-                others.append(
-                    f"{name} is {whose}'s" if whose else f"{name} is not from this course"
-                )
+                origin = f"{whose}'s" if whose else "not from this course"
+                others.append(f"{name} is {origin}")
                 continue
             name += ".ipynb" * (whose == self.assignment and not is_named_so)
             while name in files:
                 name = f"another/{name}"
             files[name] = content
-        if not any(is_notebook(Path(name)) for name in files):
+        if not any(map(is_notebook, files)):
             raise Unreadable("; ".join(others) or "no notebook was handed in")
         self.not_placed += [(named[0][1].name, f"beside it, {other}") for other in others]
         return files
@@ -144,7 +141,7 @@ def within_limits(named: list[tuple[str, Entry]]) -> list[tuple[str, Entry]]:
 
 
 def assign_ids(
-    system: str, attempts: list[Attempt], placed: dict[str, Placed], aliases: dict[str, set[str]]
+    system: str, attempts: list[Attempt], placed: dict[str, Placed], aliases: Aliases
 ) -> None:
     """The roster's id if it has one. Moodle's numbers change with the assignment, so use names."""
     wanted = {}
@@ -152,9 +149,8 @@ def assign_ids(
         own = as_id(attempt.name) or "participant" if system == MOODLE else attempt.key
         known = aliases.get(own.lower(), {own})
         wanted[attempt.key] = next(iter(known)) if len(known) == 1 else own, len(known) > 1
-    claims = Counter(
-        [*(each.student for each in placed.values()), *(s for s, _ in wanted.values())]
-    )
+    claims = Counter(each.student for each in placed.values())
+    claims.update(student for student, _ in wanted.values())
     for key, (student, has_namesake) in wanted.items():
         if has_namesake or claims[student] > 1:
             student = f"{student}-{key}" if system == MOODLE else key

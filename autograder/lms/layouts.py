@@ -17,6 +17,7 @@ PATTERNS = {
     CANVAS: r"(?:[^/]*/)?[^/]+?_(?P<late>LATE_|late_)?(?P<key>\d+)_(?P<order>\d+)_(?P<file>[^/]+)",
 }
 IN_FOLDERS = re.compile(r"(?P<key>[^/]+)/(?P<file>.+)")
+Named = list[tuple[Entry, dict[str, str]]]  # each file, and what its name says
 
 
 @dataclass
@@ -41,24 +42,24 @@ def attempts_in(
         system, wrapper = FOLDERS, wrapper_of(entries, not_students, download)
         names = (entry.name.removeprefix(wrapper) for entry in entries)
         matches = [IN_FOLDERS.fullmatch(in_own_folder(name, not_students)) for name in names]
-    found = [
-        (entry, match.groupdict("")) for entry, match in zip(entries, matches, strict=True) if match
-    ]
+    pairs = list(zip(entries, matches, strict=True))
+    found = [(entry, match.groupdict("")) for entry, match in pairs if match]
+    return system, grouped(system, found), [entry for entry, match in pairs if not match]
+
+
+def grouped(system: str, found: Named) -> list[Attempt]:
     usernames = blackboard_usernames(found) if system == BLACKBOARD else {}
     attempts: dict[tuple[str, int], Attempt] = {}
     for entry, said in found:
-        key, order = (
-            usernames.get(said["key"], said["key"]),
-            int(said.get("order", "0").replace("-", "")),
-        )
+        key = usernames.get(said["key"], said["key"])
+        order = int(said.get("order", "0").replace("-", ""))
         # Blackboard sends every attempt. Canvas sends the last, and numbers each of its files.
         attempt = attempts.setdefault((key, order * (system == BLACKBOARD)), Attempt(key))
         attempt.name, attempt.order = said.get("name", ""), max(order, attempt.order)
         attempt.is_late |= bool(said.get("late"))
         if said["file"]:
             attempt.files.append((said["file"], entry))
-    strays = [entry for entry, match in zip(entries, matches, strict=True) if not match]
-    return system, sorted(attempts.values(), key=lambda each: (each.key, each.order)), strays
+    return sorted(attempts.values(), key=lambda each: (each.key, each.order))
 
 
 def in_own_folder(name: str, not_students: set[str]) -> str:
@@ -80,7 +81,7 @@ def wrapper_of(entries: list[Entry], not_students: set[str], download: str) -> s
     return f"{top}/" if is_wrapper else ""
 
 
-def blackboard_usernames(found: list[tuple[Entry, dict[str, str]]]) -> dict[str, str]:
+def blackboard_usernames(found: Named) -> dict[str, str]:
     """TITLE_USERNAME, and either may hold a _. The receipt tells; or else all share the title."""
     keys = [said["key"] for _, said in found]
     title = os.path.commonprefix(keys).rpartition("_")[0]

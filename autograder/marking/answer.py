@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
 
-from autograder.marking.compare import expect
+from autograder.marking.compare import Mismatch, expect
 from autograder.marking.show import show
 from autograder.marking.verdicts import Wrong
+from autograder.notebook.code import functions_in
+from autograder.notebook.master import Role
 from autograder.sandbox.codec import FUNCTION, BadData, decode, encode
 from autograder.sandbox.messages import Failure
 from autograder.sandbox.watch import Stopped
@@ -59,8 +61,8 @@ def received(reply: bytes | Failure) -> Any:
 
 
 class Answer:
-    def __init__(self, name: str, parameters: list[str], source: Source) -> None:
-        self.name, self.parameters, self.source = name, parameters, source
+    def __init__(self, check: Role, source: Source, student: str | None = None) -> None:
+        self.check, self.name, self.source, self.student = check, check.name, source, student
         self.calls: list[Call] = []
         self.is_function = False  # whether a test has tried to call it
         self.current: Call | None = None  # the call that a failure now would be about
@@ -76,6 +78,11 @@ class Answer:
         if isinstance(self.found, Failure):
             raise Wrong(str(self.found))
         return self.found
+
+    def earlier(self, name: str) -> Any:
+        """The value of another name in the notebook as it now stands, or None."""
+        found = received(self.source.look(name))
+        return None if isinstance(found, Failure) or found is ... else found
 
     def __call__(self, *arguments: Any) -> Any:
         ((_, got),) = self.each([arguments])
@@ -105,8 +112,27 @@ class Answer:
         for want, (_, got) in zip(cases.wanted, self.each(cases.inputs, cases.sent), strict=True):
             expect(got, want, cases.within)
 
+    def describe(self, error: BaseException, test: Callable[..., Any]) -> str:
+        """The sentence that the student reads. Only a function's expected output is shown."""
+        call = self.current
+        subject = self.written(call) if call else self.name
+        if isinstance(error, Stopped):
+            return f"{subject} {error}."
+        got = call.got if call else self.found
+        if isinstance(got, Failure) and call and got.name != "BadData":
+            return f"{subject} raised {got}"
+        if isinstance(got, Failure):
+            return f"{subject} cannot be used: {got.text}."
+        reason = str(error) or f"it fails this test: {test.__doc__ or test.__name__}"
+        if call and isinstance(error, Mismatch):
+            form = f" ({error})" if error.is_about_form and got is not None else ""
+            reason = f"expected {show(error.want)}{form}"
+        advice = " Does it end with a return?" if call and got is None else ""
+        return f"{subject} {'gave' if call else 'is'} {show(got)}; {reason.rstrip('.')}.{advice}"
+
     def written(self, call: Call) -> str:
         """The call as the student could type it."""
-        names = [f"{name}=" for name in self.parameters] + [""] * len(call.arguments)
+        parameters = functions_in((self.check.answer or self.check).source).get(self.name, [])
+        names = [f"{name}=" for name in parameters] + [""] * len(call.arguments)
         given = (name + show(value) for name, value in zip(names, call.arguments, strict=False))
         return f"{self.name}({', '.join(given)})"

@@ -1,36 +1,30 @@
 """The two things that a worker is asked to mark: a loose notebook, or a student's folder."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatch
 from pathlib import Path
 
+from autograder.filetree import IGNORED, Files, files_under, is_ignored, overlay
 from autograder.marking.marked import Marked
 from autograder.marking.marker import Marker
 from autograder.marking.result import Result
 from autograder.notebook.files import Unreadable, as_text, dump_notebook, read_notebook
 from autograder.notebook.master import Master
-from autograder.notebook.recognise import (
-    Candidate,
-    files_under,
-    find_notebooks,
-    is_notebook,
-    recognise,
-)
-from autograder.sandbox.folder import BLOCK, Files, overlay
+from autograder.notebook.recognise import Candidate, find_notebooks, is_notebook, recognise
+from autograder.sandbox.folder import BLOCK
 
 MAX_OWN_FILES_BYTES = 500_000_000
 
 
-def working_files(folder: Path, given: Files, ignore: list[str]) -> Files:
+def working_files(folder: Path, given: Files, ignored: Sequence[str] = IGNORED) -> Files:
     """The student's other files, as many as fit, under those that the course gives."""
     own, room = {}, MAX_OWN_FILES_BYTES
-    for path in files_under(folder):
-        name = path.relative_to(folder)
-        is_ignored = any(fnmatch(part, pattern) for part in name.parts for pattern in ignore)
-        size = max(path.stat().st_size, BLOCK)
-        if not (is_notebook(path) or is_ignored) and size <= room and os.access(path, os.R_OK):
-            own[str(name)], room = path, room - size
+    for name, path in files_under(folder):
+        if not (is_notebook(name) or is_ignored(name, ignored)) and os.access(path, os.R_OK):
+            size = max(path.stat().st_size, BLOCK)
+            if size <= room:
+                own[name], room = path, room - size
     return overlay(own, given)
 
 
@@ -57,7 +51,7 @@ class FileJob:
         folder = self.path.absolute().parent
         files: Files = master.given_files()
         if folder.name == master.assignment:
-            files = working_files(folder, files, ignore=[])
+            files = working_files(folder, files)
         return marker.mark(candidate, master, self.student, files).result
 
 
@@ -68,26 +62,23 @@ class FolderJob:
     student: str
     notebooks: dict[str, bool]  # the masters to mark, by name, and whether to execute each
     given: Files
-    ignore: list[str]
+    ignored: list[str]
 
     def run(self, marker: Marker, masters: list[Master]) -> dict[str, Marked]:
         """By notebook name. Each finds the files that the ones before it wrote."""
         ours = [master for master in masters if master.assignment == self.assignment]
-        files, by_name = working_files(self.folder, self.given, self.ignore), {}
+        files, by_name = working_files(self.folder, self.given, self.ignored), {}
         for master, candidate in find_notebooks(self.folder, ours).items():
             if master.name not in self.notebooks:
                 continue
-            marked = marker.mark(
-                candidate, master, self.student, files, self.notebooks[master.name]
-            )
+            execute, own_name = self.notebooks[master.name], f"{master.name}.ipynb"
+            marked = marker.mark(candidate, master, self.student, files, execute)
             result, name = marked.result, str(candidate.path.relative_to(self.folder))
-            if marked.is_seen and name != f"{master.name}.ipynb":
-                result.notes.insert(0, f"Took {name} as {master.name}.ipynb.")
+            if marked.is_seen and name != own_name:
+                result.notes.insert(0, f"Took {name} as {own_name}.")
             # A file's name need not be valid text, and the gradebook takes only text.
             result.notebook, result.notes = as_text(result.notebook), [*map(as_text, result.notes)]
             files, by_name[master.name] = overlay(files, marked.made), marked
             if len(ours) > 1 and marked.cells:  # a later notebook may %run this one
-                files = overlay(
-                    files, {f"{master.name}.ipynb": dump_notebook(marked.cells, master.metadata)}
-                )
+                files = overlay(files, {own_name: dump_notebook(marked.cells, master.metadata)})
         return by_name

@@ -1,33 +1,52 @@
 """One answer through one exercise's hidden tests, to a score and a message."""
 
+import contextlib
 import hashlib
+import signal
 import traceback
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 from autograder.course import CannotRun
-from autograder.marking.answer import Answer, Call, Source
+from autograder.marking.answer import Answer, Call
 from autograder.marking.result import Exercise, blank, scored, unscored
 from autograder.marking.slips import recognise
-from autograder.marking.suite import Suite, Trial, time_limit
+from autograder.marking.suite import Suite
 from autograder.marking.verdicts import Hold
-from autograder.notebook.code import functions_in
-from autograder.notebook.master import Role
 from autograder.sandbox.messages import Failure
 from autograder.sandbox.session import OutOfPatience
 from autograder.sandbox.watch import Stopped
 
+TEST_CPU_SECONDS = 20
 
-def trial_of(check: Role, source: Source, student: str | None) -> Trial:
-    signatures = functions_in(check.answer.source) if check.answer else {}
-    return Trial(Answer(check.name, signatures.get(check.name, []), source), student)
+
+class Overtime(BaseException):
+    """Not an Exception, so that no library swallows it."""
+
+
+@contextlib.contextmanager
+def time_limit() -> Iterator[None]:
+    """Bounds this process's own work on one answer."""
+
+    def give_up(*_: object) -> None:
+        raise Overtime
+
+    signal.signal(signal.SIGPROF, give_up)
+    signal.setitimer(signal.ITIMER_PROF, TEST_CPU_SECONDS)
+    try:
+        yield
+    except Overtime:
+        raise Hold(f"it could not be judged in {TEST_CPU_SECONDS} s") from None
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
 
 
 class Judgement:
-    def __init__(self, suite: Suite, check: Role, trial: Trial) -> None:
-        self.suite, self.check, self.trial, self.answer = suite, check, trial, trial.answer
+    def __init__(self, suite: Suite, answer: Answer) -> None:
+        self.suite, self.answer, self.check = suite, answer, answer.check
         self.messages: list[str] = []
         self.failing: list[Call] = []
         self.fixtures: dict[str, Any] = {}
@@ -74,14 +93,14 @@ class Judgement:
             return False  # one endless loop costs the class one time limit
         self.answer.current = None
         try:
-            self.suite.run(test, self.trial, self.fixtures)
+            self.suite.run(test, self.answer, self.fixtures)
         except pytest.skip.Exception:
             return None
         except (AssertionError, Stopped, pytest.fail.Exception) as error:
             if isinstance(error, AssertionError) and not self.suite.is_verdict(error):
                 raise
             self.was_stopped = isinstance(error, Stopped)
-            self.messages.append(self.trial.describe(error, test))
+            self.messages.append(self.answer.describe(error, test.function))
             self.failing += filter(None, [self.answer.current])
             return False
         return True

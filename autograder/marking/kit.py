@@ -30,5 +30,5 @@ __all__ = [
 
 def seeded(label: str) -> np.random.Generator:
     """The same numbers for the whole class, and other numbers under another seed or label."""
-    seed = pytest_plugin.course_in_hand().settings.seed
+    seed = pytest_plugin.collected[-1].settings.seed
     return np.random.default_rng([seed, zlib.crc32(label.encode())])

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import copy
 import gc
-from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from autograder.course import CannotRun, Course
+from autograder.filetree import Files
 from autograder.marking.marked import Marked, hold_if_needed, not_marked
 from autograder.marking.outputs import feedback_output, outputs_of, score_outputs
 from autograder.marking.passes import Pass
@@ -20,7 +20,6 @@ from autograder.notebook.master import Master, Role
 from autograder.notebook.recognise import Candidate, likeness
 from autograder.notebook.repair import Placed, repair
 from autograder.sandbox.client import Sandbox
-from autograder.sandbox.folder import Files
 from autograder.sandbox.session import OutOfPatience
 
 if TYPE_CHECKING:
@@ -33,17 +32,13 @@ PRELOADABLE = {"matplotlib", "networkx", "numpy", "pandas", "scipy", "sklearn", 
 class Marker:
     """Holds what a batch shares: the warm sandbox, the collected tests, the masters' own marks."""
 
-    def __init__(self, course: Course, private: tuple[Path, ...] = ()) -> None:
-        self.course = course
-        self.sandbox = Sandbox(course, private)
+    def __init__(self, course: Course) -> None:
+        self.course, self.sandbox = course, Sandbox(course)
         self.suites: dict[str, Suite] = {}
         self.baselines: dict[Master, Pass] = {}
         self.prepared: set[Master] = set()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self.sandbox.close()
 
     def prepare(self, master: Master) -> Suite | None:
@@ -94,11 +89,10 @@ class Marker:
         marked = Marked(result, [placed.cell for placed in cells])
         exercises: dict[Role, Exercise] = {}
         if execute:
-            first = self.new_pass(cells, master, result.student, files)
-            first.run(first.plan.steps(), [role for role in master.marked if role.is_check])
+            first = self.first_pass(cells, master, result.student, files)
             marked.made = first.sitting.files_made()
             result.notes += SecondChances(first).give()
-            self.blame_the_master(first)
+            self.blame_the_master(first, master)
             exercises = first.exercises
             record_outputs(first, result)
         for placed in cells:
@@ -111,25 +105,23 @@ class Marker:
         hold_if_needed(result)
         return marked
 
-    def new_pass(
+    def first_pass(
         self, cells: list[Placed], master: Master, student: str | None, files: Files
     ) -> Pass:
         suite = self.prepare(master)
-        checks = [role for role in master.marked if role.is_check]
-        hidden = [role for role in checks if suite and (role.is_guarded or suite.tests(role.name))]
+        hidden = [c for c in master.checks if suite and (c.is_guarded or suite.tests(c.name))]
         if any(p.is_students and p.cell.is_code and "matplotlib" in p.cell.source for p in cells):
             self.sandbox.warm(["matplotlib.pyplot"])
         labels = {placed: str(number) for number, placed in enumerate(cells, 1)}
-        return Pass(
-            Plan(cells, master, hidden), Conditions(self.sandbox, files, labels), suite, student
-        )
+        plan = Plan(cells, master, hidden)
+        first = Pass(plan, Conditions(self.sandbox, files, labels), suite, student)
+        first.run(plan.steps(), master.checks)
+        return first
 
-    def blame_the_master(self, first: Pass) -> None:
+    def blame_the_master(self, first: Pass, master: Master) -> None:
         """A mark lost to a test that the master fails too is not the student's to lose."""
         for check, exercise in first.exercises.items():
-            if exercise.status not in ("failed", "partial"):
-                continue
-            if cause := why_it_fails(self.baseline(first.plan.master), check):
+            if exercise.is_wrong and (cause := why_it_fails(self.baseline(master), check)):
                 message = f"A person must mark this: the master also fails {cause}."
                 first.exercises[check] = unscored(check, "error", message)
 
@@ -137,9 +129,8 @@ class Marker:
         if master not in self.baselines:
             cells, _ = repair(copy.deepcopy(master.cells), master)
             others = {p.name: p for p in master.folder.glob("*.ipynb") if p.stem != master.name}
-            run = self.new_pass(cells, master, None, master.given_files() | others)
-            run.run(run.plan.steps(), [role for role in master.marked if role.is_check])
-            self.baselines[master] = run
+            files = master.given_files() | others
+            self.baselines[master] = self.first_pass(cells, master, None, files)
         return self.baselines[master]
 
 

@@ -64,9 +64,7 @@ def score_outputs(check: Role, outputs: Outputs) -> Exercise:
             except (KeyError, ValueError):
                 break
             if number > check.points:
-                return unscored(
-                    check, "error", f"The cell gave {number:g} of {check.points:g} points."
-                )
+                return unscored(check, "error", f"It gave {number:g} of {check.points:g} points.")
             if 0 <= number < check.points:
                 return scored(check, number / check.points, "The test gave partial credit.")
             break

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import TYPE_CHECKING
 
 from autograder.marking.advice import advise, blame_the_cell
@@ -19,20 +20,19 @@ if TYPE_CHECKING:
 MAX_KEPT_OUTPUT = 20_000_000
 
 
+def is_undefined(*failures: Failure | None) -> bool:
+    return any(failure and failure.name == "NameError" for failure in failures)
+
+
 class Pass:
     """One run from top to bottom, in a shell of its own."""
 
     def __init__(
-        self,
-        plan: Plan,
-        conditions: Conditions,
-        suite: Suite | None,
-        student: str | None,
-        is_mended: bool = False,
+        self, plan: Plan, conditions: Conditions, suite: Suite | None, student: str | None
     ) -> None:
-        self.is_mended = is_mended
         self.plan, self.conditions, self.suite, self.student = plan, conditions, suite, student
         self.sitting = Sitting(conditions)
+        self.is_first = True
         self.replies: dict[Placed, Reply] = {}
         self.exercises: dict[Role, Exercise] = {}
         self.undefined: set[Role] = set()  # those that failed on an undefined name
@@ -40,14 +40,22 @@ class Pass:
         self.room = MAX_KEPT_OUTPUT
 
     def run(self, steps: list[Placed], checks: list[Role]) -> None:
-        with self.sitting:
+        with contextlib.closing(self.sitting):
             for placed in steps:
                 if placed.role in checks:
-                    self.exercises[placed.role] = self.test(placed.role)
+                    is_hidden = placed.role in self.plan.hidden
+                    test = self.test_hidden if is_hidden else self.test_asserts
+                    self.exercises[placed.role] = test(placed.role)
                 elif placed.role not in self.plan.hidden:
                     self.run_cell(placed)
-                if self.is_mended and len(self.exercises) == len(checks):
+                if not self.is_first and len(self.exercises) == len(checks):
                     break  # the rest has been seen already
+
+    def again(self, steps: list[Placed], checks: list[Role]) -> Pass:
+        second = Pass(self.plan, self.conditions, self.suite, self.student)
+        second.is_first = False
+        second.run(steps, checks)
+        return second
 
     def run_cell(self, placed: Placed) -> Reply:
         reply = self.replies[placed] = self.sitting.run(placed)
@@ -59,31 +67,28 @@ class Pass:
     def failure_in(self, placed: Placed) -> Failure | None:
         return self.replies[placed].failure if placed in self.replies else None
 
-    def test(self, check: Role) -> Exercise:
-        return self.test_hidden(check) if check in self.plan.hidden else self.test_asserts(check)
-
     def test_asserts(self, check: Role) -> Exercise:
         reply = self.run_cell(self.plan.cell_of[check])
         exercise = score_outputs(check, outputs_of(reply))
         if exercise.status == "failed" and check.answer and self.plan.answer_cell(check).is_blank:
             return blank(check)
-        failures = reply.failure, self.failure_in(self.plan.answer_cell(check))
-        if any(failure and failure.name == "NameError" for failure in failures):
+        if is_undefined(reply.failure, self.failure_in(self.plan.answer_cell(check))):
             self.undefined.add(check)
         return exercise
 
     def test_hidden(self, check: Role) -> Exercise:
-        from autograder.marking.judge import Judgement, trial_of  # plain courses never load pytest
+        from autograder.marking.answer import Answer
+        from autograder.marking.judge import Judgement  # plain courses never load pytest
 
         assert self.suite
         cell = self.plan.answer_cell(check)
         if cell.is_blank and check.answer:
             return blank(check)
-        if self.hung and not self.is_mended:
+        if self.hung and self.is_first:
             for earlier in self.hung.intersection(self.plan.leans_on(check)):
                 # It would only hang again. It is marked later, with the right one in place.
                 return scored(check, 0, f"It calls {earlier.name}, which had to be stopped.")
-        judgement = Judgement(self.suite, check, trial_of(check, self.sitting, self.student))
+        judgement = Judgement(self.suite, Answer(check, self.sitting, self.student))
         exercise = judgement.exercise()
         self.sitting.leave()
         if exercise.status in ("passed", "error"):
@@ -91,7 +96,7 @@ class Pass:
         in_cell, in_tests = self.failure_in(cell), judgement.failures()
         if judgement.was_stopped:
             self.hung.add(check)
-        if any(failure and failure.name == "NameError" for failure in [in_cell, *in_tests]):
+        if is_undefined(in_cell, *in_tests):
             self.undefined.add(check)
         if in_cell and not judgement.failing and (in_tests or exercise.status == "blank"):
             blame_the_cell(exercise, in_cell)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
@@ -13,14 +14,9 @@ if TYPE_CHECKING:
     from autograder.course import Course
     from autograder.marking.answer import Answer
     from autograder.marking.standalone import Standalone
-    from autograder.marking.suite import Trial
 
-TRIAL: pytest.StashKey[Trial] = pytest.StashKey()
-collected: list[Course] = []
-
-
-def course_in_hand() -> Course:
-    return collected[-1]
+ANSWER: pytest.StashKey[Answer] = pytest.StashKey()
+collected: list[Course] = []  # the last is the one whose tests are being loaded or run
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -45,32 +41,27 @@ def foldlab_standalone(pytestconfig: pytest.Config) -> Iterator[Standalone]:
     from autograder.marking.standalone import Standalone
 
     option = pytestconfig.option
-    with Standalone(course_in_hand(), option.submission, option.student) as standalone:
-        yield standalone
+    with contextlib.closing(Standalone(collected[-1], option.submission, option.student)) as made:
+        yield made
 
 
 @pytest.fixture
-def foldlab_trial(request: pytest.FixtureRequest) -> Trial:
-    """The grader leaves its trial in the stash. Plain pytest has to set one up."""
-    if TRIAL in request.config.stash:
-        return request.config.stash[TRIAL]
+def answer(request: pytest.FixtureRequest) -> Answer:
+    """The grader leaves it in the stash. Plain pytest has to run the notebook first."""
+    if ANSWER in request.config.stash:
+        return request.config.stash[ANSWER]
     standalone: Standalone = request.getfixturevalue("foldlab_standalone")
-    return standalone.trial_for(request.node)
+    return standalone.answer_for(request.node)
 
 
 @pytest.fixture
-def answer(foldlab_trial: Trial) -> Answer:
-    return foldlab_trial.answer
+def student(answer: Answer) -> str | None:
+    return answer.student
 
 
 @pytest.fixture
-def student(foldlab_trial: Trial) -> str | None:
-    return foldlab_trial.student
-
-
-@pytest.fixture
-def earlier(foldlab_trial: Trial) -> Callable[[str], Any]:
-    return foldlab_trial.earlier
+def earlier(answer: Answer) -> Callable[[str], Any]:
+    return answer.earlier
 
 
 @pytest.hookimpl(wrapper=True)
@@ -79,7 +70,7 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> Generator[None, Any, Any]
     try:
         return (yield)
     except AssertionError as error:
-        trial: Any = pyfuncitem.funcargs.get("foldlab_trial")
-        if trial and TRIAL not in pyfuncitem.config.stash:
-            error.add_note(trial.describe(error, pyfuncitem))
+        answer: Any = pyfuncitem.funcargs.get("answer")
+        if hasattr(answer, "earlier") and ANSWER not in pyfuncitem.config.stash:
+            error.add_note(answer.describe(error, pyfuncitem.function))
         raise

@@ -19,6 +19,10 @@ class Exercise(Struct):
     cell: str = ""  # the grade id of the cell that holds the points
     behaviour: str = ""  # the same for two wrong answers that fail in the same way
 
+    @property
+    def is_wrong(self) -> bool:
+        return self.status in ("partial", "failed")
+
 
 class Result(Struct):
     notebook: str

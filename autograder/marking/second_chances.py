@@ -1,29 +1,30 @@
 """An answer that lost marks through something outside itself is marked again, in a new shell."""
 
+from collections.abc import Set
+from typing import Any
+
 from autograder.marking.mending import Mending
-from autograder.marking.passes import Pass
+from autograder.marking.passes import Pass, is_undefined
 from autograder.marking.result import Exercise, scored, unscored
 from autograder.marking.sitting import STOPPED
 from autograder.notebook.master import Role
 from autograder.notebook.repair import Placed
 
+NONE: Set[Any] = frozenset()
+
 
 class SecondChances:
     def __init__(self, first: Pass) -> None:
         self.first, self.plan, self.exercises = first, first.plan, first.exercises
-        failures = {placed: first.failure_in(placed) for placed in first.replies}
-        undefined = {
-            p for p, failure in failures.items() if failure and failure.name == "NameError"
-        }
+        undefined = {p for p, reply in first.replies.items() if is_undefined(reply.failure)}
         self.mending = Mending(first.plan, undefined)
         self.notes: list[str] = []
 
     def give(self) -> list[str]:
         """Raises the first run's marks where it can, and returns notes on how."""
         plan, mending = self.plan, self.mending
-        lacking = [
-            c for c in self.losing() if c in self.first.undefined and mending.missing_cells(c)
-        ]
+        undefined = [check for check in self.losing() if check in self.first.undefined]
+        lacking = list(filter(mending.missing_cells, undefined))
         self.mark_again(lacking, "after running a cell that it needs from elsewhere")
 
         wrong = {check for check in plan.hidden if self.exercises[check].status != "passed"}
@@ -46,9 +47,7 @@ class SecondChances:
         return self.notes
 
     def losing(self) -> list[Role]:
-        return [
-            c for c, exercise in self.exercises.items() if exercise.status in ("failed", "partial")
-        ]
+        return [check for check, exercise in self.exercises.items() if exercise.is_wrong]
 
     def is_unexplained(self, check: Role) -> bool:
         if check in self.plan.hidden:
@@ -57,28 +56,22 @@ class SecondChances:
         return failure is not None and failure.name not in ("AssertionError", STOPPED)
 
     def mark_again(
-        self,
-        checks: list[Role],
-        how: str,
-        replaced: set[Role] | None = None,
-        dropped: set[Placed] | None = None,
+        self, checks: list[Role], how: str, replaced: Set[Role] = NONE, dropped: Set[Placed] = NONE
     ) -> None:
         if not checks:
             return
-        first = self.first
-        second = Pass(self.plan, first.conditions, first.suite, first.student, is_mended=True)
-        second.run(self.mending.steps(checks, replaced or set(), dropped or set()), checks)
+        second = self.first.again(self.mending.steps(checks, replaced, dropped), checks)
         for check in checks:
             before, after = self.exercises[check], second.exercises[check]
             if replaced:
                 after = self.score_alone(check, after)
             is_better = after.score is None or after.score > (before.score or 0)
             # The first retry also has the truer message: the undefined name was not the mistake.
-            if is_better or (replaced is None and after.score == before.score):
+            if is_better or (replaced is NONE and after.score == before.score):
                 self.exercises[check] = after
                 self.notes.append(f"Marked {check.name} again, {how}.")
                 if not replaced and (cell := self.plan.cell_of[check]) in second.replies:
-                    first.replies[cell] = second.replies[cell]
+                    self.first.replies[cell] = second.replies[cell]
 
     def score_alone(self, check: Role, after: Exercise) -> Exercise:
         """That shell has held the master's answers, so nothing leaves it but the score."""
@@ -86,9 +79,7 @@ class SecondChances:
             return unscored(check, "error", "A person must mark this: it could not be judged.")
         leaned_on = (self.exercises[earlier] for earlier in self.plan.leans_on(check))
         names = " and ".join(earlier.name for earlier in leaned_on if earlier.status != "passed")
-        note = (
-            f"Marked with a right {names} in place: one mistake is charged once." if names else ""
-        )
+        note = names and f"Marked with a right {names} in place: one mistake is charged once."
         if after.status == "passed":
             return scored(check, 1, note)
         message = f"{self.exercises[check].message}\n{note}".strip()

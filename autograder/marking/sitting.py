@@ -4,11 +4,10 @@ import contextlib
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Self
 
+from autograder.filetree import Files
 from autograder.notebook.repair import Placed
 from autograder.sandbox.client import Sandbox
-from autograder.sandbox.folder import Files
 from autograder.sandbox.messages import Call, Failure, Leave, Look, Reply, Run
 from autograder.sandbox.session import OutOfPatience, Session
 from autograder.sandbox.watch import Stopped
@@ -44,10 +43,7 @@ class Sitting:
         self.session: Session | None = None
         self.is_forked = False
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         if self.session:
             self.session.close()
 
@@ -57,10 +53,8 @@ class Sitting:
             if given.stops > MAX_STOPS:
                 raise OutOfPatience(f"It hung or crashed more than {MAX_STOPS} times.")
             given.stops += self.session is not None
-            self.session, self.is_forked = (
-                Session(given.sandbox, given.files, given.deadline),
-                False,
-            )
+            self.session = Session(given.sandbox, given.files, given.deadline)
+            self.is_forked = False
             for placed in self.history:
                 if self.session.is_open:
                     self.send_cell(self.session, placed)
@@ -104,7 +98,4 @@ class Sitting:
                 self.session.ask(Leave())
 
     def files_made(self) -> dict[str, bytes]:
-        if not self.session:
-            return {}
-        self.session.close()
-        return self.session.files_made()
+        return self.session.files_made() if self.session else {}

@@ -1,6 +1,7 @@
 """What a cell's code defines and uses, found without running it."""
 
 import ast
+import contextlib
 import re
 import warnings
 from collections.abc import Iterator
@@ -12,16 +13,8 @@ IMPORT_LINE = re.compile(r"^(?:import|from) [\w., *]+$", re.MULTILINE)
 LOOKS_BOUND = re.compile(r"^(?:def +(\w+)|(\w+) *=)", re.MULTILINE)
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-NAMING = (ast.Name, ast.arg, ast.alias, ast.ClassDef, *FUNCTIONS)
-SCOPES = (
-    *FUNCTIONS,
-    ast.ClassDef,
-    ast.Lambda,
-    ast.ListComp,
-    ast.SetComp,
-    ast.DictComp,
-    ast.GeneratorExp,
-)
+COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+SCOPES = (ast.ClassDef, ast.Lambda, *FUNCTIONS, *COMPREHENSIONS)
 
 
 class Names(NamedTuple):
@@ -30,21 +23,18 @@ class Names(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def as_python(source: str) -> tuple[str, ast.Module]:
-    """The cell without IPython's extra syntax, and its tree: empty if it does not parse."""
+def tree_of(source: str) -> ast.Module:
+    """Without IPython's extra syntax. It is empty if the cell does not parse."""
     for text in (source, MAGIC_LINE.sub(r"\1pass", source)):
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return text, ast.parse(text)
-        except UNPARSABLE:
-            continue
-    return source, ast.Module([], [])
+        with contextlib.suppress(*UNPARSABLE), warnings.catch_warnings(action="ignore"):
+            return ast.parse(text)
+    return ast.Module([], [])
 
 
 @lru_cache(maxsize=1024)
 def names_in(source: str) -> Names:
     """The global names that a cell binds, and those that it reads."""
-    if (tree := as_python(source)[1]).body:
+    if (tree := tree_of(source)).body:
         return names_under(tree)
     # A cell with a syntax error is still recognisable as an attempt at an answer.
     return Names(frozenset(a or b for a, b in LOOKS_BOUND.findall(source)), frozenset())
@@ -56,9 +46,7 @@ def names_under(top: ast.AST) -> Names:
         node = waiting.pop()
         binds.add(bound_by(node))
         if isinstance(node, SCOPES):
-            inside = [
-                each for each in ast.walk(node) if isinstance(each, NAMING) and each is not node
-            ]
+            _, *inside = ast.walk(node)
             uses |= set(map(read_by, inside)) - set(map(bound_by, inside))
         else:
             uses.add(read_by(node))
@@ -84,23 +72,23 @@ def read_by(node: ast.AST) -> str:
 def same_code(one: str, other: str) -> bool:
     """Apart from comments and layout."""
     try:
-        first, second = (ast.dump(as_python(source)[1]) for source in (one, other))
+        first, second = (ast.dump(tree_of(source)) for source in (one, other))
     except RecursionError:
         return False
-    return first == second and bool(as_python(one)[1].body)
+    return first == second and bool(tree_of(one).body)
 
 
 def functions_in(source: str) -> dict[str, list[str]]:
     """Each top-level function's name, and its parameters."""
     return {
         node.name: [parameter.arg for parameter in node.args.args]
-        for node in as_python(source)[1].body
+        for node in tree_of(source).body
         if isinstance(node, FUNCTIONS)
     }
 
 
 def imports_in(source: str) -> Iterator[str]:
-    for node in ast.walk(as_python(source)[1]):
+    for node in ast.walk(tree_of(source)):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module:
@@ -108,27 +96,18 @@ def imports_in(source: str) -> Iterator[str]:
 
 
 def uses_caret(source: str) -> bool:
-    return any(isinstance(node, ast.BitXor) for node in ast.walk(as_python(source)[1]))
+    return any(isinstance(node, ast.BitXor) for node in ast.walk(tree_of(source)))
 
 
 def added_definitions(edited: str, original: str) -> str:
     """The imports and definitions typed into a locked cell, unless they override its own."""
-    text, tree = as_python(edited)
-    if not tree.body:  # it does not parse, but its import lines may
-        text, tree = as_python("\n".join(IMPORT_LINE.findall(edited)))
-    lines, taken, kept = text.encode().split(b"\n"), names_in(original).binds, []
-    for node in tree.body:
+    # If it does not parse, its import lines may.
+    statements = tree_of(edited).body or tree_of("\n".join(IMPORT_LINE.findall(edited))).body
+    taken, kept = names_in(original).binds, []
+    for node in statements:
         binds = names_under(node).binds
         is_import = isinstance(node, ast.Import | ast.ImportFrom)
         if binds - taken and (is_import or not binds & taken):
-            kept.append(segment(lines, node))
+            with contextlib.suppress(*UNPARSABLE):
+                kept.append(ast.unparse(node))
     return "\n".join(kept)
-
-
-def segment(lines: list[bytes], node: ast.stmt) -> str:
-    """A statement as it was typed, decorators included. The tree counts columns in bytes."""
-    first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
-    own = lines[first - 1 : node.end_lineno] or [b""]
-    own[-1] = own[-1][: node.end_col_offset]
-    own[0] = own[0][node.col_offset :]
-    return b"\n".join(own).decode(errors="replace")

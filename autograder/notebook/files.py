@@ -38,22 +38,13 @@ class Cell(Struct):
     def labels(self) -> list[str]:
         """Its ids, most telling first. Colab keeps a cell's id in its metadata."""
         colab_id = self.metadata.get("id") if isinstance(self.metadata, dict) else None
-        found = {"grade": self.nbgrader.get("grade_id"), "cell": self.id, "colab": colab_id}
-        return [
-            f"{'grade' if kind == 'grade' else 'cell'}:{label}"
-            for kind, label in found.items()
-            if label and isinstance(label, str)
-        ]
+        found = ("grade", self.nbgrader.get("grade_id")), ("cell", self.id), ("cell", colab_id)
+        return [f"{kind}:{label}" for kind, label in found if label and isinstance(label, str)]
 
 
 class Notebook(Struct):
     cells: list[Cell]
     metadata: Any = None
-
-
-def is_litter(name: str) -> bool:
-    """What editors, git and macOS leave in a folder."""
-    return name.startswith(".") or name in ("__MACOSX", "__pycache__")
 
 
 def read_notebook(path: Path) -> Notebook:
@@ -82,9 +73,7 @@ def parse_notebook(content: bytes) -> Notebook:
     for cell in notebook.cells:
         cell.source = as_text(cell.source)
     if sum(len(cell.source) for cell in notebook.cells if cell.is_code) > MAX_CODE_CHARACTERS:
-        raise Unreadable(
-            f"Its code is longer than the limit of {MAX_CODE_CHARACTERS:,} characters."
-        )
+        raise Unreadable(f"Its code is past the limit of {MAX_CODE_CHARACTERS:,} characters.")
     return notebook
 
 

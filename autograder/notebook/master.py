@@ -1,14 +1,16 @@
 """A master notebook: the part that each of its cells plays, and what students get of it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from autograder.course import CannotRun, Course
+from autograder.filetree import IGNORED, is_ignored
 from autograder.notebook.code import functions_in, names_in, same_code
-from autograder.notebook.files import Cell, Unreadable, is_litter, read_notebook
+from autograder.notebook.files import Cell, Unreadable, read_notebook
 
 SOLUTION = re.compile(r"^([ \t]*).*BEGIN SOLUTION.*\n((?:.*\n)*?).*END SOLUTION.*", re.MULTILINE)
 STAFF_ONLY = re.compile(
@@ -74,15 +76,11 @@ class Role:
         return frozenset(functions_in(self.source))
 
     def is_untouched(self, source: str) -> bool:
-        if source == self.source or source.split() in self.untouched_forms:
+        if source == self.source or source.split() in (self.released.split(), self.source.split()):
             return True
         # A new comment is no answer, unless a person is to read it.
         could_be_stub = self.is_answer and not self.is_marked and STUB.search(source)
         return bool(could_be_stub) and same_code(source, self.source)
-
-    @cached_property
-    def untouched_forms(self) -> tuple[list[str], list[str]]:
-        return self.released.split(), self.source.split()
 
     def as_cell(self, source: str | None = None) -> Cell:
         text = self.source if source is None else source
@@ -112,6 +110,10 @@ class Master:
         return [role for role in self.roles if role.is_marked]
 
     @cached_property
+    def checks(self) -> list[Role]:
+        return [role for role in self.roles if role.is_check]
+
+    @cached_property
     def is_guarded(self) -> bool:
         return any(role.is_guarded for role in self.roles)
 
@@ -121,13 +123,11 @@ class Master:
         language = kernel.get("language", "python").lower()
         return language == "python" and kernel.get("name", "python3") in ("python", "python3")
 
-    def given_files(self) -> dict[str, Path]:
+    def given_files(self, ignored: Sequence[str] = IGNORED) -> dict[str, Path]:
         """Everything beside the master is released, and laid over the student's copy."""
-        found = (path for path in sorted(self.folder.rglob("*")) if path.suffix != ".ipynb")
-        named = {path.relative_to(self.folder): path for path in found if path.is_file()}
-        return {
-            str(name): path for name, path in named.items() if not any(map(is_litter, name.parts))
-        }
+        paths = filter(Path.is_file, sorted(self.folder.rglob("*")))
+        named = {str(path.relative_to(self.folder)): path for path in paths}
+        return {n: path for n, path in named.items() if not is_ignored(n, [*ignored, "*.ipynb"])}
 
     @cached_property
     def by_label(self) -> dict[str, Role]:

@@ -1,15 +1,12 @@
 """Which master a notebook answers, and which of a folder's files is that notebook."""
 
-import os
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from autograder.filetree import files_under
 from autograder.notebook.code import names_in
-from autograder.notebook.files import Notebook, Unreadable, is_litter, read_notebook
+from autograder.notebook.files import Notebook, Unreadable, read_notebook
 from autograder.notebook.master import Master
-
-MAX_FOLDER_DEPTH = 12
 
 
 @dataclass
@@ -20,18 +17,13 @@ class Candidate:
     rivals: list[Path] = field(default_factory=list)
 
 
-def files_under(folder: Path) -> Iterator[Path]:
-    """Regular files only: a link could point the trusted side at anything."""
-    for parent, folders, names in os.walk(folder):
-        is_shallow = parent.count(os.sep) - str(folder).count(os.sep) < MAX_FOLDER_DEPTH
-        folders[:] = sorted(name for name in folders if is_shallow and not is_litter(name))
-        for path in (Path(parent, name) for name in sorted(names) if not name.startswith("._")):
-            if not path.is_symlink() and path.is_file():
-                yield path
+def is_notebook(name: str) -> bool:
+    return name.lower().endswith((".ipynb", ".ipynb.json", ".ipynb.txt"))
 
 
-def is_notebook(path: Path) -> bool:
-    return path.name.lower().endswith((".ipynb", ".ipynb.json", ".ipynb.txt"))
+def notebooks_under(path: Path) -> list[Path]:
+    """A path that is not a folder is taken for a notebook, whatever its name."""
+    return [p for name, p in files_under(path) if is_notebook(name)] if path.is_dir() else [path]
 
 
 def likeness(notebook: Notebook, master: Master) -> int:
@@ -64,7 +56,7 @@ def find_notebooks(folder: Path, masters: list[Master]) -> dict[Master, Candidat
     named = {f"{master.name}.ipynb": master for master in masters}
     found: dict[Master, list[Candidate]] = {master: [] for master in masters}
     strays: list[Candidate] = []
-    for path in filter(is_notebook, files_under(folder)):
+    for path in notebooks_under(folder):
         candidate, master = Candidate(path), named.get(str(path.relative_to(folder)))
         try:
             candidate.notebook = read_notebook(path)

@@ -9,39 +9,13 @@ from autograder.course import CannotRun, Course
 from autograder.gradebook.directory import one_writer
 from autograder.gradebook.filing import require_safe_id
 from autograder.gradebook.seam import nbgrader_in
+from autograder.lms.roster import read_roster
 from autograder.notebook.master import load_masters
 from autograder.push.repository import git
 from autograder.push.work import hand_in, work_at
 from autograder.reports.terminal import inert
-from autograder.sheets import read_table
 
 AT_ONCE = 8
-ID_HEADERS = ("id", "student id", "student", "username", "roster identifier")
-URL_HEADERS = ("url", "repository", "repository url", "repo", "repo url", "student repository url")
-
-
-def read_roster(path: Path) -> dict[str, str]:
-    """Each student's repository."""
-    if not (rows := read_table(path)):
-        raise CannotRun(f"{path} has no students under its header, such as `id,url`.")
-    id_column, url_column = (column(path, rows[0], names) for names in (ID_HEADERS, URL_HEADERS))
-    roster: dict[str, str] = {}
-    for row in rows:
-        if roster.setdefault(row[id_column], row[url_column]) != row[url_column]:
-            raise CannotRun(f"{path} gives {row[id_column]!a} two repositories.")
-    return roster
-
-
-def column(path: Path, row: dict[str, str], names: tuple[str, ...]) -> str:
-    found = [header for header in row if header.replace("_", " ") in names]
-    if names[0] in found:
-        return names[0]
-    if len(found) != 1:
-        raise CannotRun(
-            f"{path} needs one column named {' or '.join(f'`{name}`' for name in names)}. "
-            f"It has: {inert(', '.join(row))}."
-        )
-    return found[0]
 
 
 def clone(student: str, url: str, folder: Path, timeout: float) -> Path:
@@ -56,7 +30,8 @@ def clone(student: str, url: str, folder: Path, timeout: float) -> Path:
 
 
 def collect_roster(course: Course, path: Path, received: datetime, timeout: float) -> int:
-    roster, masters, failed = read_roster(path), load_masters(course), []
+    roster = {student: said["url"] for student, said in read_roster(path, ("id", "url")).items()}
+    masters, failed = load_masters(course), []
     owners: dict[str, str] = {}
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(AT_ONCE) as pool:
         with nbgrader_in(course) as app:  # left at once: an address may be a relative path

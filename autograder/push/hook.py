@@ -24,9 +24,7 @@ def install_hooks(course: Course, repositories: list[Path], student: str | None)
 
     if student is not None and len(repositories) > 1:
         raise CannotRun("--student names the owner of one repository, and several were given.")
-    owners = {
-        path: student or path.name.removesuffix(".git") for path in map(Path.resolve, repositories)
-    }
+    owners = {p: student or p.name.removesuffix(".git") for p in map(Path.resolve, repositories)}
     for path, owner in owners.items():
         require_safe_id(owner)
         check_repository(path)

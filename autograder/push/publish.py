@@ -1,10 +1,10 @@
 """`foldlab publish`: a student repository, searched for secrets before any of it is written."""
 
-import tempfile
 from pathlib import Path
 
 from autograder.authoring.leaks import leaks
 from autograder.course import CannotRun, Course
+from autograder.filetree import files_under, is_litter, replace_file
 from autograder.gradebook.seam import nbgrader_in
 from autograder.notebook.files import read_notebook
 from autograder.notebook.master import Master, load_masters
@@ -26,9 +26,7 @@ def publish_course(course: Course, folder: Path, assignments: list[str]) -> None
     folder = folder.resolve()
     with nbgrader_in(course) as app:
         release = course.root / app.coursedir.release_directory
-    if course.root.is_relative_to(folder) or any(
-        map(folder.is_relative_to, (course.source, release))
-    ):
+    if course.root.is_relative_to(folder) or {course.source, release} & {folder, *folder.parents}:
         raise CannotRun(f"{folder} holds the course's own files. Give a folder apart from them.")
     names = assignments or [name for name in course.assignment_names() if (release / name).is_dir()]
     if not names:
@@ -36,18 +34,8 @@ def publish_course(course: Course, folder: Path, assignments: list[str]) -> None
     files = templates(course)
     for master in load_masters(course, names):
         files |= released_files(master, release / master.assignment)
-    problems = [
-        *secrets_in(course, files),
-        # A student's own right answer is no secret of ours.
-        *(each for each in secrets_in(course, existing(folder)) if "the solution of" not in each),
-        *(
-            f"{name} is behind a link."
-            for name in files
-            if (folder / name).resolve() != folder / name
-        ),
-    ]
-    if problems:
-        raise CannotRun("\n".join(["Nothing was published:", *sorted(set(problems))]))
+    if problems := problems_with(course, files, folder):
+        raise CannotRun("\n".join(["Nothing was published:", *problems]))
     for name, content in files.items():
         put(folder / name, content)
     if not (folder / ".git").exists():
@@ -74,38 +62,32 @@ def released_files(master: Master, folder: Path) -> dict[str, bytes]:
             f"Nothing was published: {notebook} has been typed in or run, and may show answers. "
             "Move it away, and run foldlab build."
         )
-    names = [notebook.name, *(name for name in master.given_files() if (folder / name).is_file())]
+    given = (name for name in master.given_files() if not is_litter(name))
+    names = [notebook.name, *(name for name in given if (folder / name).is_file())]
     return {f"{master.assignment}/{name}": (folder / name).read_bytes() for name in names}
 
 
+def problems_with(course: Course, files: dict[str, bytes], folder: Path) -> list[str]:
+    """Secrets of any assignment, published or not. A student's own right answer is not one."""
+    masters = load_masters(course)
+    there = (each for each in leaks(course, masters, existing(folder)) if "solution of" not in each)
+    linked = (name for name in files if (folder / name).resolve() != folder / name)
+    return [*leaks(course, masters, files), *there, *(f"{n} is behind a link." for n in linked)]
+
+
 def existing(folder: Path) -> dict[str, bytes]:
-    """What a commit there would hold. Notebooks count as text, since one may be damaged."""
+    """What a commit there would hold."""
     if (folder / ".git").exists():
-        paths = [
-            folder / name for name in listed("-C", folder, "ls-files", "-zco", "--exclude-standard")
-        ]
+        names = listed("-C", folder, "ls-files", "-zco", "--exclude-standard")
     else:
-        paths = list(folder.rglob("*"))
-    return {
-        str(path.relative_to(folder)) + " (already there)" * is_notebook(path): path.read_bytes()
-        for path in paths
-        if path.is_file() and not path.is_symlink()
-    }
-
-
-def secrets_in(course: Course, files: dict[str, bytes]) -> list[str]:
-    """Of any assignment, published or not."""
-    with tempfile.TemporaryDirectory() as scratch:
-        for name, content in files.items():
-            put(Path(scratch, name), content)
-        found = [each for m in load_masters(course) for each in leaks(course, m, Path(scratch))]
-    return [each.removeprefix(f"{scratch}/") for each in found]
+        names = [name for name, _ in files_under(folder)]
+    paths = (folder / name for name in names)
+    return {str(p): p.read_bytes() for p in paths if p.is_file() and not p.is_symlink()}
 
 
 def put(path: Path, content: bytes) -> None:
     """Only a notebook that nobody has typed in is ever replaced."""
-    if not path.exists() or (is_notebook(path) and not is_typed_in(path)):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
+    if not path.exists() or (is_notebook(path.name) and not is_typed_in(path)):
+        replace_file(path, content)
     elif path.read_bytes() != content:
         print(f"Kept {path}, which differs from the release. Move it away to get a fresh one.")

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import msgspec
 
+from autograder.filetree import replace_file
 from autograder.gradebook.directory import one_writer
 
 TROUBLE = (
@@ -39,8 +40,7 @@ def state_folder(root: Path, *names: str) -> Path:
 
 def wait_for_reply(root: Path, push: Push) -> str:
     ticket = state_folder(root, "queue") / f"{secrets.token_hex(8)}.push"
-    ticket.with_suffix(".new").write_bytes(msgspec.json.encode(push))
-    ticket.with_suffix(".new").rename(ticket)
+    replace_file(ticket, msgspec.json.encode(push))
     with one_writer(state_folder(root)):
         if ticket.exists():
             with output_to(state_folder(root) / "log"):

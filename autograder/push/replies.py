@@ -1,12 +1,13 @@
 """One round of the queue: file the waiting pushes, have them marked, and word each reply."""
 
+import contextlib
 import traceback
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from autograder.course import CannotRun, Course, load_course
+from autograder.course import Course, load_course
 from autograder.gradebook.directory import one_writer
 from autograder.marking.pool import head_start
 from autograder.notebook.master import load_masters
@@ -15,25 +16,31 @@ from autograder.push.repository import TooLarge
 from autograder.push.work import Work, hand_in, work_at
 from autograder.reports.terminal import inert
 
+Found = dict[Push, tuple[Work, list[str]]]  # with the notes for its student
+
+
+@contextlib.contextmanager
+def trouble_logged() -> Iterator[None]:
+    """A push that meets trouble of its own gets no reply, and costs the others nothing."""
+    try:
+        yield
+    except Exception:
+        traceback.print_exc()
+
 
 def replies_to(root: Path, pushes: list[Push]) -> Iterator[tuple[Push, str]]:
-    """A push that meets trouble of its own gets no reply, and costs the others nothing."""
-    course = load_course(root)
-    masters = load_masters(course)
-    found: dict[Push, tuple[Work, list[str]]] = {}
+    masters, found = load_masters(course := load_course(root)), Found()
     for push in pushes:
-        try:
-            work, notes = work_at(push.repository, push.commit, masters)
-        except TooLarge as error:
-            work, notes = {}, [str(error)]
-        except Exception:
-            traceback.print_exc()
-            continue
-        if work:
-            found[push] = work, notes
-        else:
-            notes = notes or ["No notebook of the course has an answer in it yet."]
-            yield push, inert("\n".join([*notes, "Nothing was handed in.\n"]))
+        with trouble_logged():
+            try:
+                work, notes = work_at(push.repository, push.commit, masters)
+            except TooLarge as error:
+                work, notes = {}, [str(error)]
+            if work:
+                found[push] = work, notes
+            else:
+                notes = notes or ["No notebook of the course has an answer in it yet."]
+                yield push, inert("\n".join([*notes, "Nothing was handed in.\n"]))
     if found:
         # The latest lesson is the likeliest to have changed.
         latest = max(name for work, _ in found.values() for name in work)
@@ -41,27 +48,23 @@ def replies_to(root: Path, pushes: list[Push]) -> Iterator[tuple[Push, str]]:
             yield from file_and_mark(course, found)
 
 
-def file_and_mark(
-    course: Course, found: dict[Push, tuple[Work, list[str]]]
-) -> Iterator[tuple[Push, str]]:
+def file_and_mark(course: Course, found: Found) -> Iterator[tuple[Push, str]]:
     from autograder.gradebook.seam import nbgrader_in
     from autograder.push.standing import mark, standing
 
     with nbgrader_in(course) as app:
-        shown = {}
+        shown, marked = {}, set()
         for push, (work, notes) in found.items():
-            try:
-                with one_writer(course.root):
-                    filed = file_push(course, app.coursedir, push, work)
-            except (CannotRun, OSError):
-                traceback.print_exc()
-                continue
-            notes += [] if filed else ["Nothing new was handed in. This is where you stand:"]
-            shown[push] = filed or list(work)
-        pairs = {(name, push.student) for push, names in shown.items() for name in names}
-        marked = mark(app, pairs)
+            with trouble_logged(), one_writer(course.root):
+                filed = file_push(course, app.coursedir, push, work)
+                notes += [] if filed else ["Nothing new was handed in. This is where you stand:"]
+                shown[push] = filed or list(work)
+        for name in sorted({name for names in shown.values() for name in names}):
+            with trouble_logged():
+                mark(app, name, {push.student for push in shown if name in shown[push]})
+                marked.add(name)
         for push, names in shown.items():
-            if all((name, push.student) in marked for name in names):
+            if marked.issuperset(names):
                 notes = [inert(note) + "\n" for note in found[push][1]]
                 yield push, "".join(notes + standing(course, app, push.student, names))
 

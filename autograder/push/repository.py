@@ -4,10 +4,11 @@ import os
 import signal
 import subprocess
 import tempfile
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from autograder.course import CannotRun
-from autograder.notebook.files import MAX_BYTES, is_litter
+from autograder.filetree import is_litter
+from autograder.notebook.files import MAX_BYTES
 from autograder.notebook.recognise import is_notebook
 
 MAX_NOTEBOOKS = 200
@@ -64,7 +65,7 @@ def notebooks_at(repository: Path | str, commit: str) -> tuple[dict[str, bytes],
     for entry in listed(inside, "ls-tree", "-rlz", commit):
         facts, path = entry.split("\t", 1)
         mode, _, blob, size = facts.split()
-        if not is_notebook(Path(path)) or any(map(is_litter, PurePosixPath(path).parts)):
+        if not is_notebook(path) or is_litter(path):
             continue
         if not mode.startswith("100"):
             notes.append(f"Left out {path}: it is a link, not a file.")

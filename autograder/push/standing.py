@@ -1,7 +1,5 @@
 """Pushed work through nbgrader's autograde, and its marks read back from the gradebook."""
 
-import logging
-import traceback
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -19,23 +17,14 @@ class AutogradePushed(Autograde):
         """The students are given."""
 
     def convert_notebooks(self) -> None:
-        self.mark_all(self.course())
+        self.mark_all()  # unreadable work is no failure here: its student is told
 
 
-def mark(app: Any, wanted: set[tuple[str, str]]) -> set[tuple[str, str]]:
-    """Takes pairs of assignment and student, and returns those that are now in the gradebook."""
-    app.log.setLevel(logging.INFO)
-    marked = set()
-    for name in sorted({name for name, _ in wanted}):
-        converter = AutogradePushed(coursedir=app.coursedir, parent=app)
-        converter.students = {name: sorted(student for n, student in wanted if n == name)}
-        try:
-            converter.start()
-        except Exception:
-            traceback.print_exc()
-        else:
-            marked |= {(name, student) for student in converter.students[name]}
-    return marked
+def mark(app: Any, assignment: str, students: set[str]) -> None:
+    app.log.setLevel("INFO")
+    converter = AutogradePushed(coursedir=app.coursedir, parent=app)
+    converter.students = {assignment: students}
+    converter.start()
 
 
 def standing(course: Course, app: Any, student: str, assignments: list[str]) -> list[str]:

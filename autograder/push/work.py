@@ -78,7 +78,7 @@ def hand_in(
         seen = state_folder(course.root, "seen", student) / assignment
         known = []
         if folder.is_dir():
-            there = (content for n, content in filed_in(folder).items() if is_notebook(Path(n)))
+            there = (content for n, content in filed_in(folder).items() if is_notebook(n))
             known = [digest(there), seen.read_text() if seen.exists() else ""]
         if (new := digest(files.values())) not in known:
             file_submission(coursedir, student, assignment, files, received)

@@ -10,6 +10,6 @@ EXERCISE_KEYS = ("name", "status", "score", "max_score", "slip", "message")
 
 def json_line(result: Result) -> str:
     exercises = [{key: getattr(each, key) for key in EXERCISE_KEYS} for each in result.exercises]
-    return json.dumps(
-        {key: getattr(result, key) for key in NOTEBOOK_KEYS} | {"exercises": exercises}
-    )
+    line = json.dumps({k: getattr(result, k) for k in NOTEBOOK_KEYS} | {"exercises": exercises})
+    # GitHub finds a `##[command]` anywhere in a line. This is the same JSON without.
+    return line.replace("##[", "##\\u005b")

@@ -49,7 +49,7 @@ class Item:
         groups = defaultdict(list)
         for copy, mark in self.marked:
             found = mark.exercise
-            if mark.state in ("partial", "wrong") and found.status in ("partial", "failed"):
+            if mark.state in ("partial", "wrong") and found.is_wrong:
                 key = found.slip or found.behaviour or found.message
                 groups[key].append((found, copy.answers.get(self.answer, "")))
         return [

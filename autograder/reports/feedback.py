@@ -52,10 +52,10 @@ def has_hidden_asserts(cell: Cell, staff_only: re.Pattern[str]) -> bool:
 
 
 def show(cell: Cell, source: str, images: dict[str, Path], is_muted: bool) -> Shown:
-    is_prose = cell.cell_type == "markdown"
-    content = (
-        cell_prose(source, cell.attachments, images) if is_prose else preformatted(source.rstrip())
-    )
+    if cell.cell_type == "markdown":
+        content = cell_prose(source, cell.attachments, images)
+    else:
+        content = preformatted(source.rstrip())
     # A guarded cell's output is its verdict, which the page gives from the gradebook instead.
     outputs = [] if is_muted or GUARD in cell.source else list(map(output_html, cell.outputs or []))
     role = cell.nbgrader

@@ -35,7 +35,7 @@ def annotations(results: list[Result]) -> list[str]:
         command("warning", result, f"{e.name} {marks(e.score, e.max_score)}", e.message)
         for result in results
         for e in result.exercises
-        if e.status in ("partial", "failed")
+        if e.is_wrong
     ]
     return errors[:MAX_ANNOTATIONS] + warnings[:MAX_ANNOTATIONS]
 

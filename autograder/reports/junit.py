@@ -5,10 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from autograder.marking.result import Result, marks
 from autograder.reports.terminal import inert
 
-TAGS = dict.fromkeys(("partial", "failed", "blank"), "failure") | {
-    "error": "error",
-    "manual": "skipped",
-}
+TAGS = {"passed": None, "error": "error", "manual": "skipped"}  # the rest are failures
 COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
@@ -21,7 +18,7 @@ def junit_xml(results: list[Result]) -> bytes:
         for exercise in result.exercises:
             case = SubElement(suite, "testcase", classname=path, name=inert(exercise.name))
             score = marks(exercise.score, exercise.max_score)
-            if tag := TAGS.get(exercise.status):
+            if tag := TAGS.get(exercise.status, "failure"):
                 explain(case, tag, f"{score} {exercise.message}")
             SubElement(case, "system-out").text = score
         if result.status != "graded":

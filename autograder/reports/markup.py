@@ -19,11 +19,11 @@ from markupsafe import Markup, escape
 from nbconvert.filters.ansi import strip_ansi
 from nbconvert.filters.markdown_mistune import MarkdownWithMath
 
-from autograder.notebook.recognise import files_under
+from autograder.filetree import files_under
 
 Images = tuple[tuple[str, str], ...]  # each image's name in the text, and its data: address
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif")
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".svg")
+SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".svg")
 LONGEST_PROSE = 20_000  # Markdown takes quadratic time on some text, so more is shown as typed
 # Thousands of nested braces, typed or made by a macro, overflow the converter's stack.
 LONGEST_FORMULA = 1_000
@@ -122,8 +122,7 @@ def embedded(name: str, content: bytes) -> str:
 
 
 def images_in(folder: Path) -> dict[str, Path]:
-    found = (p for p in files_under(folder) if p.suffix.lower() in IMAGE_SUFFIXES)
-    return {str(path.relative_to(folder)): path for path in found}
+    return {name: path for name, path in files_under(folder) if name.lower().endswith(SUFFIXES)}
 
 
 def duration(time: timedelta) -> str:

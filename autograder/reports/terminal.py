@@ -44,10 +44,8 @@ def print_result(result: Result, console: Console) -> None:
     table.add_column(overflow="fold")
     for exercise in result.exercises:
         sign, style = SIGNS[exercise.status]
-        name = Text(f"{sign} {inert(exercise.name)}", style)
-        table.add_row(
-            name, marks(exercise.score, exercise.max_score), Text(inert(exercise.message))
-        )
+        name, message = Text(f"{sign} {inert(exercise.name)}", style), Text(inert(exercise.message))
+        table.add_row(name, marks(exercise.score, exercise.max_score), message)
     for line in console.render_lines(table, pad=False):
         row = Text.assemble(*((segment.text, segment.style or "") for segment in line))
         row.rstrip()

@@ -5,6 +5,7 @@ import io
 import os
 import subprocess
 import sys
+import tempfile
 import traceback
 from base64 import b64encode
 from collections.abc import Iterator
@@ -71,9 +72,8 @@ class Outputs:
         ours = [frame for frame in frames if frame.filename.startswith((STUDENT_FILE, GIVEN_FILE))]
         lines = [*traceback.format_list(ours[-8:]), *traceback.format_exception_only(error)]
         trace = clean("".join(line[:2000] for line in lines[:40]))
-        self.items.append(
-            Output("error", {"name": failure.name, "text": failure.text, "trace": trace})
-        )
+        details = {"name": failure.name, "text": failure.text, "trace": trace}
+        self.items.append(Output("error", details))
 
 
 def clean(text: str) -> str:
@@ -120,11 +120,10 @@ class Shell(InteractiveShell):
     outputs = Outputs()
 
     @classmethod
-    def start(cls) -> "Shell":
-        config = Config(
-            {"HistoryManager": {"enabled": False}, "InteractiveShell": {"colors": "nocolor"}}
-        )
-        shell = cls.instance(config=config, display_pub_class=Publisher)
+    def start(cls, scratch: str) -> "Shell":
+        config = Config(HistoryManager={"enabled": False}, InteractiveShell={"colors": "nocolor"})
+        with tempfile.TemporaryDirectory(dir=scratch) as profile:  # not the grader's own
+            shell = cls.instance(config=config, ipython_dir=profile, display_pub_class=Publisher)
         shell.display_formatter.active_types = SHOWN_TYPES  # type: ignore[union-attr]
         return shell
 

@@ -28,7 +28,7 @@ class NoSandbox(CannotRun):
         )
 
 
-def server_environment(folder: Path) -> dict[str, str]:
+def server_environment() -> dict[str, str]:
     """Nothing of the grader's, apart from what it takes to load the same libraries."""
     needed = ("HOME", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
     return {name: os.environ[name] for name in needed if name in os.environ} | {
@@ -37,7 +37,6 @@ def server_environment(folder: Path) -> dict[str, str]:
         "PYTHONPATH": os.pathsep.join([*library_folders(), str(Path(__file__).parents[2])]),
         "PYTHONHASHSEED": "0",
         "LANG": "C.UTF-8",
-        "IPYTHONDIR": str(folder / "ipython"),
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
         "NBGRADER_EXECUTION": "autograde",
         "PYTHONBREAKPOINT": "0",
@@ -48,62 +47,52 @@ def server_environment(folder: Path) -> dict[str, str]:
 class Sandbox:
     """Starts warming as soon as it is made."""
 
-    def __init__(self, course: Course, private: tuple[Path, ...] = ()) -> None:
+    def __init__(self, course: Course) -> None:
         settings, self.limits = course.settings, course.settings.limits
         if not settings.trust and sys.platform != "linux":
             raise NoSandbox("it needs Linux")
-        readable = None if settings.trust else readable_paths(course, private)
+        readable = None if settings.trust else readable_paths(course)
         self.folder = Path(tempfile.mkdtemp(prefix="foldlab-")).resolve()
-        (self.folder / "ipython").mkdir()
         ours, theirs = socket.socketpair()
-        with theirs, open(os.devnull, "r+b") as nowhere:
+        with theirs:
             self.server = subprocess.Popen(
                 [sys.executable, "-P", "-m", "autograder.sandbox.server", str(theirs.fileno())],
-                stdin=nowhere,
-                stdout=nowhere,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
-                env=server_environment(self.folder),
+                env=server_environment(),
                 cwd="/",
                 start_new_session=True,
             )
         self.control = Channel(ours)
-        self.control.send(
-            Setup(
-                str(self.folder),
-                readable,
-                library_folders(),
-                settings.network,
-                self.limits.memory_mb * MEGABYTE,
-                self.limits.disk_mb * MEGABYTE,
-            )
-        )
+        sizes = self.limits.memory_mb * MEGABYTE, self.limits.disk_mb * MEGABYTE
+        self.tell(Setup(str(self.folder), readable, library_folders(), settings.network, *sizes))
         self.loaded: set[str] = set()
 
     def warm(self, modules: list[str]) -> None:
         """Have these imported before the next shell starts. It does not wait."""
         if new := [module for module in modules if module not in self.loaded]:
             self.loaded.update(new)
-            with contextlib.suppress(ConnectionError):  # its last words are read by `ask`
-                self.control.send(new)
-
-    def wait_until_warm(self) -> None:
-        self.ask("ready?")
+            self.tell(new)
 
     def start_shell(self, connection: socket.socket) -> int:
         """Fork a shell that talks on this socket. Returns its process id."""
-        self.ask("start")
+        self.tell("start")
+        self.hear()  # a descriptor sent any sooner could be read with the message, and lost
         socket.send_fds(self.control.connection, [b"."], [connection.fileno()])
-        return int(self.ask(None))
+        return int(self.hear())
 
     def end_shell(self) -> tuple[int, int]:
         """Once all its processes are gone: its exit status, and the steps of its last request."""
-        status, steps = self.ask("end")
+        self.tell("end")
+        status, steps = self.hear()
         return status, steps
 
-    def ask(self, question: str | None) -> Any:
-        if question:
-            with contextlib.suppress(ConnectionError):
-                self.control.send(question)
+    def tell(self, message: object) -> None:
+        with contextlib.suppress(ConnectionError):  # `hear` reads its last words
+            self.control.send(message)
+
+    def hear(self) -> Any:
         try:
             answer = msgspec.msgpack.decode(self.control.receive())
         except ConnectionError:

@@ -134,9 +134,8 @@ def take_apart(value: Any) -> tuple[str, Iterable[Any]]:
         return "list", value
     if isinstance(value, Opaque):
         return "opaque", [value.description]
-    return "opaque", [
-        FUNCTION.description if callable(value) else f"a {type(value).__name__} object"
-    ]
+    description = FUNCTION.description if callable(value) else f"a {type(value).__name__} object"
+    return "opaque", [description]
 
 
 def rebuild(flat: Any, budget: Budget, depth: int) -> Any:

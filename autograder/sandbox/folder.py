@@ -1,46 +1,15 @@
-"""A submission's private folder: filling it, measuring it, and clearing it for the next."""
+"""A submission's private folder: measuring it, seeing what changed, and clearing it."""
 
 import os
 import shutil
 import stat
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
-
-Files = Mapping[str, Path | bytes]  # by relative path: a file to copy, or its content
 
 BLOCK = 4096
 MAX_DEPTH = 40
 MAX_KEPT_BYTES = 32_000_000
-
-
-def overlay(below: Files, above: Files) -> dict[str, Path | bytes]:
-    """Both sets of files. Where a file and a folder would share a name, `above` wins."""
-
-    def folders(name: str) -> list[str]:
-        return [name[:index] for index, character in enumerate(name) if character == "/"]
-
-    taken = {folder for name in above for folder in folders(name)}
-    fitting = {
-        name: content
-        for name, content in below.items()
-        if name not in taken and not any(folder in above for folder in folders(name))
-    }
-    return {**fitting, **above}
-
-
-def write_files(folder: Path, files: Files) -> None:
-    for name, content in files.items():
-        path = folder / name
-        if "/" in name:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        path.unlink(missing_ok=True)  # nbgrader leaves its files read-only
-        if isinstance(content, bytes):
-            path.write_bytes(content)
-        else:
-            shutil.copyfile(content, path)
-            if os.access(content, os.X_OK):
-                path.chmod(0o755)
 
 
 def entries(folder: str, depth: int = 0) -> Iterator[tuple[str, os.stat_result]]:

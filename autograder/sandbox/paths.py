@@ -35,7 +35,7 @@ def library_folders() -> list[str]:
     ]
 
 
-def readable_paths(course: Course, private: tuple[Path, ...] = ()) -> list[str]:
+def readable_paths(course: Course) -> list[str]:
     prefixes = [Path(prefix) for prefix in (sys.prefix, sys.base_prefix)]
     wanted = [
         *map(Path, SYSTEM.split() + NETWORK.split() * course.settings.network + library_folders()),
@@ -44,15 +44,13 @@ def readable_paths(course: Course, private: tuple[Path, ...] = ()) -> list[str]:
     # share/foldlab is an installed copy of the course; share/nbgrader is the default exchange.
     shares = [prefix / "share" for prefix in (*prefixes, Path("/usr"), Path("/usr/local"))]
     staff = [share / name for share in shares for name in ("foldlab", "nbgrader")]
-    staff += [bundled_course(), course.source, *private]
+    staff += [bundled_course(), course.source, *course.private]
     staff += filter(None, (course.exchange, course.database_file))
     staff += [course.root, *(course.root / name for name in NEVER_GRANTED.split())]
-    for granted in course.settings.read_paths:
-        wanted.append(path := (course.root / Path(granted).expanduser()).resolve())
-        if path == course.root:
-            raise CannotRun(f"read_paths: `{granted}` is the whole course. Name its data folder.")
+    if course.root in course.granted:
+        raise CannotRun("`read_paths` names the whole course. Name its data folder.")
     staff = [secret.resolve() for secret in staff if secret.exists()]
-    allowed = [part for path in wanted for part in around(path, staff)]
+    allowed = [part for path in wanted + course.granted for part in around(path, staff)]
     return sorted(set(map(str, allowed)))
 
 

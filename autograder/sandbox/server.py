@@ -44,15 +44,15 @@ sp.Matrix([[1, a]]) * sp.Matrix([sp.Abs(b), 2])
 def main(control: socket.socket) -> None:
     requests = Channel(control)
     setup = msgspec.msgpack.decode(requests.receive(), type=Setup)
-    try:
-        serve(requests, setup)
-    except ConnectionError:
-        pass  # the trusted side has finished, or was killed
-    except (OSError, ImportError) as error:
-        requests.send(str(error))
-    finally:
-        with contextlib.suppress(RecursionError):
-            shutil.rmtree(setup.folder, ignore_errors=True)
+    with contextlib.suppress(ConnectionError):  # the trusted side has finished, or was killed
+        try:
+            serve(requests, setup)
+        except (OSError, ImportError) as error:
+            requests.send(str(error))
+            while requests.receive():
+                pass  # until it has read why, it may still use the folder
+    with contextlib.suppress(RecursionError):
+        shutil.rmtree(setup.folder, ignore_errors=True)
 
 
 def serve(requests: Channel, setup: Setup) -> None:
@@ -61,7 +61,7 @@ def serve(requests: Channel, setup: Setup) -> None:
         from autograder.sandbox.confine import Walls
 
         walls = Walls(setup.readable, setup.folder, setup.network)
-    shell = Shell.start()
+    shell = Shell.start(os.path.dirname(setup.folder))
     rehearse(shell, requests)
     preload(["numpy"])
     while True:
@@ -70,8 +70,6 @@ def serve(requests: Channel, setup: Setup) -> None:
             preload(request)
             continue
         requests.send(0)
-        if request != "start":
-            continue
         _, (descriptor,), _, _ = socket.recv_fds(requests.connection, 1, 1)
         steps = step_counter()
         if not (child := os.fork()):

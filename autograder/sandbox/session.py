@@ -10,8 +10,9 @@ import time
 import msgspec
 
 from autograder.course import Course
+from autograder.filetree import Files, write_files
 from autograder.sandbox.client import NoSandbox, Sandbox
-from autograder.sandbox.folder import Files, changed_files, empty, versions, write_files
+from autograder.sandbox.folder import changed_files, empty, versions
 from autograder.sandbox.messages import Channel, Look, Reply, Request, frame
 from autograder.sandbox.watch import TICK, Stopped, Watch
 
@@ -43,7 +44,6 @@ class Session:
         self.watch = Watch(pid, sandbox.folder, sandbox.limits)
 
     def fill(self, files: Files) -> None:
-        self.sandbox.wait_until_warm()
         empty(self.sandbox.folder)
         self.work.mkdir()
         (self.sandbox.folder / "home").mkdir()
@@ -58,15 +58,14 @@ class Session:
     def ask(self, request: Request) -> Reply:
         self.watch.restart()
         try:
-            try:
-                self.send(frame(request))
-                reply = REPLIES.decode(self.channel.receive())
-            except (ConnectionError, msgspec.MsgspecError, UnicodeError, RecursionError):
-                raise Stopped(cause_of_death(self.close())) from None
+            self.send(frame(request))
+            reply = REPLIES.decode(self.channel.receive())
             if reply.failure and reply.failure.name == "MemoryError":
                 raise self.watch.out_of_memory()  # what it took is still taken
             if not isinstance(request, Look):
                 self.watch.check_disk()
+        except (ConnectionError, msgspec.MsgspecError, UnicodeError, RecursionError):
+            raise self.stop(Stopped(cause_of_death(self.close()))) from None
         except Stopped as stopped:
             raise self.stop(stopped) from None
         return reply

@@ -1,0 +1,72 @@
+"""Folders of files: listing one safely, laying one over another, and writing them."""
+
+import contextlib
+import os
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from fnmatch import fnmatch
+from pathlib import Path
+
+Files = Mapping[str, Path | bytes]  # by relative name: a file to copy, or its content
+
+MAX_DEPTH = 12
+IGNORED = (".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback")  # as nbgrader, by default
+
+
+def is_litter(name: str) -> bool:
+    """What editors, git and macOS leave in a folder, or a path through it."""
+    return any(part[:1] == "." or part in ("__MACOSX", "__pycache__") for part in name.split("/"))
+
+
+def is_ignored(name: str, patterns: Sequence[str]) -> bool:
+    return any(fnmatch(part, pattern) for part in name.split("/") for pattern in patterns)
+
+
+def files_under(folder: Path, prefix: str = "") -> Iterator[tuple[str, Path]]:
+    """Each regular file's relative name and path. A link could point the trusted side anywhere."""
+    entries = []
+    with contextlib.suppress(OSError):
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    for entry in entries:
+        name = prefix + entry.name
+        if entry.is_file(follow_symlinks=False) and not entry.name.startswith("._"):
+            yield name, folder / entry.name
+        elif entry.is_dir(follow_symlinks=False) and name.count("/") < MAX_DEPTH:
+            yield from () if is_litter(entry.name) else files_under(folder / entry.name, f"{name}/")
+
+
+def overlay(below: Files, above: Files) -> dict[str, Path | bytes]:
+    """Both sets of files. Where a file and a folder would share a name, `above` wins."""
+
+    def folders(name: str) -> list[str]:
+        return [name[:index] for index, character in enumerate(name) if character == "/"]
+
+    taken = {folder for name in above for folder in folders(name)}
+    fitting = {
+        name: content
+        for name, content in below.items()
+        if name not in taken and not any(folder in above for folder in folders(name))
+    }
+    return {**fitting, **above}
+
+
+def write_files(folder: Path, files: Files) -> None:
+    for name, content in files.items():
+        path = folder / name
+        if "/" in name:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        path.unlink(missing_ok=True)  # nbgrader leaves its files read-only
+        if isinstance(content, bytes):
+            path.write_bytes(content)
+        else:
+            shutil.copyfile(content, path)
+            if os.access(content, os.X_OK):
+                path.chmod(0o755)
+
+
+def replace_file(path: Path, content: Path | bytes) -> None:
+    """In one step, so that neither a reader nor a kill meets half of it."""
+    draft = path.with_name(f".{path.name}.new")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_files(path.parent, {draft.name: content})
+    draft.replace(path)
