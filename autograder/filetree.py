@@ -24,15 +24,28 @@ def is_ignored(name: str, patterns: Sequence[str]) -> bool:
 
 def files_under(folder: Path, prefix: str = "") -> Iterator[tuple[str, Path]]:
     """Each regular file's relative name and path. A link could point the trusted side anywhere."""
-    entries = []
+    entries, is_shallow = [], prefix.count("/") < MAX_DEPTH
     with contextlib.suppress(OSError):
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     for entry in entries:
         name = prefix + entry.name
         if entry.is_file(follow_symlinks=False) and not entry.name.startswith("._"):
             yield name, folder / entry.name
-        elif entry.is_dir(follow_symlinks=False) and name.count("/") < MAX_DEPTH:
-            yield from () if is_litter(entry.name) else files_under(folder / entry.name, f"{name}/")
+        elif entry.is_dir(follow_symlinks=False) and is_shallow and not is_litter(entry.name):
+            yield from files_under(folder / entry.name, f"{name}/")
+
+
+def around(path: Path, secrets: list[Path]) -> Iterator[Path]:
+    """The fewest files and folders that cover all of `path` but the secrets."""
+    path = path.resolve()
+    if not path.exists() or path in secrets:
+        return
+    if any(path in secret.parents for secret in secrets):
+        for child in path.iterdir():
+            if not child.is_symlink():
+                yield from around(child, secrets)
+    else:
+        yield path
 
 
 def overlay(below: Files, above: Files) -> dict[str, Path | bytes]:

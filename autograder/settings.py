@@ -5,7 +5,8 @@ import re
 import zoneinfo
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Any
+from types import UnionType
+from typing import Annotated, Any, get_args, get_origin
 
 import msgspec
 from msgspec import Meta, Struct, field
@@ -135,47 +136,31 @@ def read_settings(path: Path) -> Settings:
         without_passwords = re.sub(r"://.*", "://...", str(error).partition("\n\nTo suppress")[0])
         raise CannotRun(f"{path} is not valid YAML: {without_passwords}") from None
     try:
-        settings = msgspec.convert(data, Settings, strict=False)
+        settings: Settings = converted(data, Settings)
         settings.check()
-    except msgspec.ValidationError as error:
-        raise CannotRun(f"{path}: {explain(data, error)}") from None
     except CannotRun as error:
         raise CannotRun(f"{path}: {error}") from None
     return settings
 
 
-def explain(data: Any, error: msgspec.ValidationError) -> str:
-    """Find the innermost key at fault, and say what was expected there."""
-    kind: Any = msgspec.inspect.type_info(Settings)
-    keys: list[str] = []
-    while isinstance(data, dict):
-        if isinstance(kind, msgspec.inspect.UnionType):
-            kind = kind.types[0]
-        if isinstance(kind, msgspec.inspect.StructType):
-            fields = {each.encode_name: each.type for each in kind.fields}
-            if unknown := [str(key).split(":")[0] for key in data if key not in fields]:
-                name = ".".join([*keys, unknown[0]])
-                return f"unknown key `{name}`. {suggestion(unknown[0], list(fields))}"
-        elif isinstance(kind, msgspec.inspect.DictType):
-            fields = dict.fromkeys(data, kind.value_type)
-        else:
-            break
-        faulty = next((key for key in data if not accepts([*keys, key], data[key])), None)
-        if faulty is None:
-            break
-        keys, kind, data = [*keys, faulty], fields[faulty], data[faulty]
-    problem = re.sub(r" - at `.*", "", str(error)).replace("`object", "`a mapping")
-    return f"`{'.'.join(map(str, keys))}`: {problem}." if keys else f"{problem}."
-
-
-def accepts(keys: list[str], value: Any) -> bool:
-    for key in reversed(keys):
-        value = {key: value}
+def converted(data: Any, kind: Any, where: str = "") -> Any:
+    """From the leaves up, so that an error names the innermost key at fault."""
+    section = get_args(kind)[0] if isinstance(kind, UnionType) else kind
+    for key, value in data.items() if isinstance(data, dict) else ():
+        name = f"{where}.{str(key).split(':')[0]}".lstrip(".")  # a password may follow a colon
+        if get_origin(section) is dict:
+            converted(value, get_args(section)[1], name)
+        elif section in Section.__subclasses__():
+            fields = {each.name: each.type for each in msgspec.structs.fields(section)}
+            if key not in fields:
+                hint = suggestion(name.rpartition(".")[2], list(fields))
+                raise CannotRun(f"unknown key `{name}`. {hint}")
+            converted(value, fields[key], name)
     try:
-        msgspec.convert(value, Settings, strict=False)
-    except msgspec.ValidationError:
-        return False
-    return True
+        return msgspec.convert(data, kind, strict=False)
+    except msgspec.ValidationError as error:
+        problem = re.sub(r" - at `.*", "", str(error)).replace("`object", "`a mapping")
+        raise CannotRun(f"`{where}`: {problem}." if where else f"{problem}.") from None
 
 
 def suggestion(typed: str, known: list[str]) -> str:

@@ -16,9 +16,10 @@ import psutil
 import pytest
 
 from autograder.course import CannotRun, load_course
+from autograder.filetree import around
 from autograder.sandbox.client import Sandbox
 from autograder.sandbox.messages import Run
-from autograder.sandbox.paths import around, readable_paths
+from autograder.sandbox.paths import readable_paths
 from autograder.sandbox.session import Session, for_own_code
 from autograder.sandbox.watch import Stopped
 from tests.support import ROOT, Work, grade, lost, run
@@ -147,6 +148,8 @@ def test_only_its_own_socket_is_inherited(sandboxes):
         "sum(map(is_open, range(3, 256)))"
     )
     assert attempt(sandboxes["confined"], source).outputs[0].data == {"text/plain": "1"}
+    counted = attempt(sandboxes["confined"], f"os.pipe()\n{source}")  # it can see others
+    assert counted.outputs[0].data == {"text/plain": "3"}
 
 
 def test_no_capabilities(sandboxes):
@@ -180,6 +183,7 @@ def test_the_next_student_finds_an_empty_folder(sandboxes):
 os.mkdir("c", 0o300), open("c/d", "w")"""
     with contextlib.suppress(Stopped):
         attempt(sandboxes["confined"], litter)
+    assert {"a", "c"} <= set(os.listdir(sandboxes["confined"].folder / "work"))
     listing = attempt(sandboxes["confined"], "os.listdir() + os.listdir(os.path.expanduser('~'))")
     assert listing.outputs[0].data == {"text/plain": "[]"}
 
@@ -213,13 +217,12 @@ def count_parameters(widths):
     wanted = ["own " + "making", "test_01_" + "collapse", "reference." + "collapse"]
     return [word for word in wanted if any(word in t for t in texts if t not in wanted)]
 """
-    path = (
-        Work(world.course)
-        .answer(count_parameters="import gc; gc.unfreeze()" + spy)
-        .save(tmp_path / "a.ipynb")
-    )
-    env = os.environ | {"SECRET": SECRET}
-    assert "gave []" in run("foldlab", "grade", path, cwd=world.course, env=env).stdout
+    work = Work(world.course).answer(count_parameters="import gc; gc.unfreeze()" + spy)
+    options = {"cwd": world.course, "env": os.environ | {"SECRET": SECRET}}
+    assert "gave []" in run("foldlab", "grade", work.save(tmp_path / "a.ipynb"), **options).stdout
+    beside_them = f"import reference.collapse\n{spy}\nprint(count_parameters([]))"
+    assert "own making" in (found := run("python", "-c", beside_them, **options).stdout)
+    assert "reference.collapse" in found
 
 
 def test_files_beside_a_submission_are_not_imported_or_followed(course, tmp_path):
@@ -233,6 +236,8 @@ def test_files_beside_a_submission_are_not_imported_or_followed(course, tmp_path
     assert lost(result) == {"count_parameters"}
     assert "FileNotFoundError" in result["exercises"]["count_parameters"]["message"]
     assert not (tmp_path / "imported").exists()
+    assert SECRET in run("python", "-c", "import sympy; print(*open('link'))", cwd=folder).stdout
+    assert (tmp_path / "imported").exists()
 
 
 def test_a_secret_inside_an_allowed_folder_is_stepped_around(tmp_path):

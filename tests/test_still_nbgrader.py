@@ -139,6 +139,32 @@ c.Autograde.post_convert_hook = lambda notebooks, **_: print("after", notebooks)
     shown = run("nbgrader", "autograde", "ps1", cwd=root).stdout
     assert re.fullmatch(r"before .*s/ps1/work.ipynb.*\nafter .*s/ps1/work.ipynb.*\n", shown)
     assert marks(root) == {"s": 4}
+    handed_in = root / "submitted/s/ps1/work.ipynb"
+    handed_in.with_name("work (1).ipynb").write_bytes(b"\xef\xbb\xbf" + handed_in.read_bytes())
+    handed_in.unlink()
+    assert "1 marked" in autograde(root, "ps1")
+    assert marks(root) == {"s": 4}
+
+
+def test_an_exchange_that_only_nbgraders_config_names_is_closed(tmp_path):
+    for name in ("exchange", "data"):
+        (tmp_path / "common" / name).mkdir(parents=True)
+        (tmp_path / "common" / name / "n").write_text("1")
+    reader = "def f(): return int(open('{}/common/{}/n').read())"
+    answers = {name: [reader.format(tmp_path, name)] for name in ("exchange", "data")}
+    config = f"c.Exchange.root = '{tmp_path}/common/exchange'"
+    root = small_course(tmp_path, "assert f() == 1", answers, config)
+    (root / "course.yml").write_text("read_paths: [../common]")
+    autograde(root, "ps1")
+    assert marks(root) == {"exchange": 0, "data": 4}
+
+
+def test_a_changed_dot_file_beside_the_master_leaves_no_stale_mark(tmp_path):
+    root = small_course(tmp_path, "assert f() == int(open('.n').read())", {"s": [WRONG]})
+    for number, mark in [("1", 0), ("2", 4)]:
+        (root / "source/ps1/.n").write_text(number)
+        autograde(root, "ps1")
+        assert marks(root) == {"s": mark}
 
 
 @pytest.mark.parametrize("answer, mark", [("def f(): return 1", 4), ("f = int", 0)])

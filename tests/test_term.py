@@ -166,10 +166,9 @@ def test_a_term(course, tmp_path):
 
     # Work handed in again has no mark until it is marked again.
     Work(course, solved=False).submit("ada")
+    Work(course, solved=False).submit("cy", "a.ipynb")  # held, and marked by hand
     table = run("foldlab", "export", cwd=course).stdout.splitlines()
     rows = {row["student_id"]: row for row in csv.DictReader(table)}
     assert (rows["bo"][f"{ONE}/count_parameters"], rows["bo"][f"{ONE}/total"]) == ("1.0", "20.0")
-    assert (rows["ada"][f"{ONE}/total"], rows["ada"][f"{ONE}/status"]) == (
-        "",
-        "handed in, not yet marked",
-    )
+    for row in (rows["ada"], rows["cy"]):
+        assert (row[f"{ONE}/total"], row[f"{ONE}/status"]) == ("", "handed in, not yet marked")

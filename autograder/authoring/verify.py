@@ -41,7 +41,7 @@ def verify_course(course: Course, assignments: list[str]) -> int:
 
 
 def problems_in(marker: Marker, master: Master, suite: Suite | None) -> Iterator[str]:
-    baseline = marker.baseline(master)
+    baseline = marker.baseline(master, master.checks)
     for check, exercise in baseline.exercises.items():
         if exercise.status != "passed":
             yield f"{check.name}: the master does not pass. {exercise.message}"

@@ -7,10 +7,9 @@ from itertools import islice
 from pathlib import Path
 
 from autograder.course import Course
-from autograder.filetree import files_under
+from autograder.filetree import around, files_under
 from autograder.notebook.files import MAX_BYTES
 from autograder.notebook.master import Master
-from autograder.sandbox.paths import around
 
 MAX_GRANTED_FILES = 10_000
 

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 from autograder.course import CannotRun, Course
 from autograder.filetree import Files
 from autograder.marking.marked import Marked, hold_if_needed, not_marked
-from autograder.marking.outputs import feedback_output, outputs_of, score_outputs
+from autograder.marking.outputs import score_outputs
 from autograder.marking.passes import Pass
 from autograder.marking.plan import Plan
 from autograder.marking.result import Exercise, Result, blank, unscored
 from autograder.marking.second_chances import SecondChances
-from autograder.marking.sitting import STOPPED, Conditions
+from autograder.marking.sitting import Conditions
 from autograder.notebook.code import imports_in
 from autograder.notebook.master import Master, Role
 from autograder.notebook.recognise import Candidate, likeness
@@ -35,7 +35,7 @@ class Marker:
     def __init__(self, course: Course) -> None:
         self.course, self.sandbox = course, Sandbox(course)
         self.suites: dict[str, Suite] = {}
-        self.baselines: dict[Master, Pass] = {}
+        self.faults: dict[Role, str] = {}  # why the master fails a check; empty if it passes
         self.prepared: set[Master] = set()
 
     def close(self) -> None:
@@ -89,12 +89,13 @@ class Marker:
         marked = Marked(result, [placed.cell for placed in cells])
         exercises: dict[Role, Exercise] = {}
         if execute:
-            first = self.first_pass(cells, master, result.student, files)
+            first = self.new_pass(cells, master, result.student, files)
+            first.run(first.plan.steps(), master.checks)
             marked.made = first.sitting.files_made()
             result.notes += SecondChances(first).give()
             self.blame_the_master(first, master)
             exercises = first.exercises
-            record_outputs(first, result)
+            result.notes += first.record_outputs()
         for placed in cells:
             role = placed.role
             if role and role.is_answer and not placed.is_blank:
@@ -105,7 +106,7 @@ class Marker:
         hold_if_needed(result)
         return marked
 
-    def first_pass(
+    def new_pass(
         self, cells: list[Placed], master: Master, student: str | None, files: Files
     ) -> Pass:
         suite = self.prepare(master)
@@ -114,24 +115,27 @@ class Marker:
             self.sandbox.warm(["matplotlib.pyplot"])
         labels = {placed: str(number) for number, placed in enumerate(cells, 1)}
         plan = Plan(cells, master, hidden)
-        first = Pass(plan, Conditions(self.sandbox, files, labels), suite, student)
-        first.run(plan.steps(), master.checks)
-        return first
+        return Pass(plan, Conditions(self.sandbox, files, labels), suite, student)
 
     def blame_the_master(self, first: Pass, master: Master) -> None:
         """A mark lost to a test that the master fails too is not the student's to lose."""
-        for check, exercise in first.exercises.items():
-            if exercise.is_wrong and (cause := why_it_fails(self.baseline(master), check)):
-                message = f"A person must mark this: the master also fails {cause}."
-                first.exercises[check] = unscored(check, "error", message)
+        wrong = [check for check, exercise in first.exercises.items() if exercise.is_wrong]
+        if new := [check for check in wrong if check not in self.faults]:
+            # Hidden tests cost time, so each waits until someone fails it. Assert cells run anyway.
+            new += [check for check in master.checks if check not in first.plan.hidden]
+            baseline = self.baseline(master, new)
+            self.faults |= {check: why_it_fails(baseline, check) for check in new}
+        for check in filter(self.faults.get, wrong):
+            message = f"A person must mark this: the master also fails {self.faults[check]}."
+            first.exercises[check] = unscored(check, "error", message)
 
-    def baseline(self, master: Master) -> Pass:
-        if master not in self.baselines:
-            cells, _ = repair(copy.deepcopy(master.cells), master)
-            others = {p.name: p for p in master.folder.glob("*.ipynb") if p.stem != master.name}
-            files = master.given_files() | others
-            self.baselines[master] = self.first_pass(cells, master, None, files)
-        return self.baselines[master]
+    def baseline(self, master: Master, checks: list[Role]) -> Pass:
+        """The master's own marks."""
+        cells, _ = repair(copy.deepcopy(master.cells), master)
+        others = {p.name: p for p in master.folder.glob("*.ipynb") if p.stem != master.name}
+        run = self.new_pass(cells, master, None, master.given_files() | others)
+        run.run(run.plan.steps(), checks)
+        return run
 
 
 def is_skipped(role: Role | None) -> bool:
@@ -149,17 +153,6 @@ def why_it_fails(baseline: Pass, check: Role) -> str:
     if not raised or any(failure.name == "NotImplementedError" for failure in failures):
         return ""
     return f"this cell ({failures[0].name}); see limits, read_paths and network in course.yml"
-
-
-def record_outputs(run: Pass, result: Result) -> None:
-    for placed in run.plan.code:
-        reply = run.replies.get(placed)
-        placed.cell.outputs = outputs_of(reply) if reply else []
-        if placed.role in run.plan.hidden:
-            placed.cell.outputs = [feedback_output(run.exercises[placed.role])]
-        elif reply and reply.failure and reply.failure.name == STOPPED:
-            number = run.conditions.labels[placed]
-            result.notes.append(f"Cell {number} {reply.failure.text}. The rest was marked.")
 
 
 def without_running(role: Role, placed: Placed) -> Exercise:

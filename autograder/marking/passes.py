@@ -6,10 +6,10 @@ import contextlib
 from typing import TYPE_CHECKING
 
 from autograder.marking.advice import advise, blame_the_cell
-from autograder.marking.outputs import outputs_of, score_outputs
+from autograder.marking.outputs import feedback_output, outputs_of, score_outputs
 from autograder.marking.plan import Plan
 from autograder.marking.result import Exercise, blank, scored
-from autograder.marking.sitting import Conditions, Sitting
+from autograder.marking.sitting import STOPPED, Conditions, Sitting
 from autograder.notebook.master import Role
 from autograder.notebook.repair import Placed
 from autograder.sandbox.messages import Failure, Reply
@@ -103,3 +103,16 @@ class Pass:
         if not exercise.slip:
             advise(exercise, cell.cell.source, judgement.answer.is_function)
         return exercise
+
+    def record_outputs(self) -> list[str]:
+        """Into the notebook's cells. Returns a note on each that had to be stopped."""
+        notes = []
+        for placed in self.plan.code:
+            reply = self.replies.get(placed, Reply())
+            placed.cell.outputs = outputs_of(reply)
+            if placed.role in self.plan.hidden:
+                placed.cell.outputs = [feedback_output(self.exercises[placed.role])]
+            elif reply.failure and reply.failure.name == STOPPED:
+                number = self.conditions.labels[placed]
+                notes.append(f"Cell {number} {reply.failure.text}. The rest was marked.")
+        return notes

@@ -3,10 +3,10 @@
 import site
 import sys
 import sysconfig
-from collections.abc import Iterator
 from pathlib import Path
 
 from autograder.course import CannotRun, Course, bundled_course
+from autograder.filetree import around
 
 SYSTEM = """
     /bin /sbin /lib /lib32 /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/share
@@ -50,18 +50,6 @@ def readable_paths(course: Course) -> list[str]:
     if course.root in course.granted:
         raise CannotRun("`read_paths` names the whole course. Name its data folder.")
     staff = [secret.resolve() for secret in staff if secret.exists()]
+    # Landlock can only allow, so a folder that holds a secret is allowed piece by piece.
     allowed = [part for path in wanted + course.granted for part in around(path, staff)]
     return sorted(set(map(str, allowed)))
-
-
-def around(path: Path, secrets: list[Path]) -> Iterator[Path]:
-    """Landlock can only allow, so a folder that holds a secret is allowed piece by piece."""
-    path = path.resolve()
-    if not path.exists() or path in secrets:
-        return
-    if any(path in secret.parents for secret in secrets):
-        for child in path.iterdir():
-            if not child.is_symlink():
-                yield from around(child, secrets)
-    else:
-        yield path

@@ -101,11 +101,13 @@ def rehearse(shell: Shell, channel: Channel) -> None:
 
 
 def preload(modules: list[str]) -> None:
+    gc.disable()  # what loads now is no garbage, and looking through it takes time
     for module in modules:
         with contextlib.suppress(Exception):  # the notebook that needs it will meet the error
             importlib.import_module(module)
             exec(WARM_UPS.get(module, ""), {})
     gc.freeze()  # a collection in a fork would copy every page that it touched
+    gc.enable()
 
 
 def become_shell(
