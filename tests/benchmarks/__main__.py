@@ -1,14 +1,15 @@
-"""Every interface beside stock nbgrader, in one run. Prints the table of docs/performance.md.
+"""Every interface beside stock nbgrader, in one run. Prints the figures of docs/performance.md.
 
 python -m tests.benchmarks [CLASS [LARGE_CLASS]]     200 and 2,000 by default
 """
 
 import compileall
 import itertools
-import re
+import shutil
+import statistics
 import sys
 import tempfile
-import time
+from collections import defaultdict
 from pathlib import Path
 
 from tests.benchmarks.classes import Classes
@@ -17,7 +18,9 @@ from tests.pushing import NO_OFFSET, hooked
 from tests.support import ROOT, Work, auto_scores
 
 USUAL, LARGE = [*map(int, sys.argv[1:]), *(200, 2000)[len(sys.argv) - 1 :]]
-FIRST = "01_collapse"
+FIRST, RUSH = "01_collapse", 20
+ENDLESS = "def compose(a, b):\n    while True: pass"
+GIT = shutil.which("git")
 
 
 def row(what, cost, comparison=""):
@@ -72,47 +75,71 @@ def lessons(classes, one, stock):
 
 
 def a_term(classes, size):
-    """The first lesson through every other command."""
-    root = classes.lesson(FIRST, size)
-    grading = row(f"`autograde {FIRST}`, {size}", autograde(root, FIRST))
-    start_up = median(lambda: timed("nbgrader", "--version", cwd=root))
-    rerun = median(lambda: autograde(root, FIRST))
+    """The first lesson through every other command. Returns each one's cost."""
+    root, costs = classes.lesson(FIRST, size), {}
+    grading = costs["autograde"] = row(f"`autograde {FIRST}`, {size}", autograde(root, FIRST))
+    start_up = median(lambda: timed("nbgrader", "--version", cwd=root), 5)
+    rerun = median(lambda: autograde(root, FIRST), 5)
     extra = rerun.seconds - start_up.seconds
     row(f"a rerun with nothing changed, {size}", rerun, f"{extra:.2f} s over nbgrader's start-up")
-    if size == USUAL:
-        row(f"`foldlab grade`, {size}", timed("foldlab", "grade", "--json", "submitted", cwd=root))
-    row(f"`generate_feedback`, {size}", feedback(root, FIRST))
-    for folder, *command in [
-        (root, "report"),
-        (classes.download(root), "import", FIRST, "canvas.zip"),
-        (root, "export", FIRST, "--into", "sheet.csv", "-o", "filled.csv"),
+    for folder, command in [
+        (root, "foldlab grade --json submitted"),
+        (root, f"nbgrader generate_feedback {FIRST}"),
+        (root, "nbgrader export"),
+        (root, "foldlab report"),
+        (classes.download(root), f"foldlab import {FIRST} canvas.zip"),
+        (root, f"foldlab export {FIRST} --into sheet.csv -o filled.csv"),
+        (hosted := classes.repositories(root), "foldlab roster roster.csv"),
+        (hosted, "foldlab collect roster.csv"),
     ]:
-        cost = timed("foldlab", *command, cwd=folder)
+        cost = costs[command] = timed(*command.split(), cwd=folder)
         share = f"{cost.seconds / grading.seconds:.0%} of the grading time"
-        row(f"`foldlab {command[0]}`, {size}", cost, share)
-    return grading
+        row(f"`{command}`, {size}", cost, share)
+    row(f"`git push` to marks, in a class of {size}", push(classes, root))
+    return costs
 
 
-def endless_loop(classes, without):
-    root = classes.lesson(FIRST, USUAL)
-    Work(root).answer(compose="def compose(a, b):\n    while True: pass").submit(
-        f"sim{USUAL - 1:04}"
-    )
-    cost = autograde(root, FIRST)
+def push(classes, root):
+    (student,) = hooked(root, classes.new_folder(), "sim0000")
+    attempts = itertools.count()
+
+    def once():
+        student.commit(Work(root).answer(affine=f"{NO_OFFSET}  # {next(attempts)}"))
+        return timed(GIT, "push", student.remote, "HEAD", cwd=student.folder, says="18/20")
+
+    return median(once, 5)
+
+
+def rush(classes):
+    root = classes.copy(classes.course.root)
+    students = hooked(root, folder := classes.new_folder(), *(f"s{n}" for n in range(RUSH)))
+    for student in students:
+        student.commit(Work(root).insert_after("setup", f"# {student.folder.name}"))
+    pushes = "".join(f"git -C {each.folder} push {each.remote} HEAD & " for each in students)
+    cost = timed("/bin/sh", "-c", f"{pushes}wait", cwd=folder, says="20/20")
+    assert len(auto_scores(root)) == RUSH
+    row(f"{RUSH} pushes at once, until the last has its marks", cost)
+
+
+def endless_loop(classes):
+    """In the last submission, no other work overlaps it. The runs take turns, to share drift."""
+    places, seconds = {"no": None, "a middle": USUAL // 2, "the last": USUAL - 1}, defaultdict(list)
+    for place in [*places] * 3:
+        root = classes.lesson(FIRST, USUAL)
+        if places[place] is not None:
+            Work(root).answer(compose=ENDLESS).submit(f"sim{places[place]:04}")
+        seconds[place].append(autograde(root, FIRST).seconds)
     limit = classes.course.settings.limits.cpu_seconds
-    added = f"adds {cost.seconds - without.seconds:.1f} s; its limit is {limit:g} s"
-    row(f"an endless loop in the last of {USUAL}", cost, added)
+    for place, times in seconds.items():
+        added = statistics.median(times) - statistics.median(seconds["no"])
+        runs = ", ".join(f"{each:.1f} s" for each in times)
+        row(f"a loop in {place} submission of {USUAL}", runs, f"adds {added:.1f} s of {limit:g}")
 
 
-def push(classes):
-    root, seconds = classes.copy(classes.course.root), []
-    (student,) = hooked(root, classes.folder / "git", "sim0000")
-    for attempt in range(5):
-        student.commit(Work(root).answer(affine=f"{NO_OFFSET}  # {attempt}"))
-        began = time.perf_counter()
-        assert re.search(r"\d+/20", student.push())
-        seconds.append(time.perf_counter() - began)
-    row("`git push` to marks, 1", f"{sorted(seconds)[2]:.2f} s")
+def authoring(classes):
+    row("`foldlab init`", timed("foldlab", "init", root := classes.new_folder(), cwd=ROOT))
+    for command in ("build", "verify", "publish ../published", "--help"):
+        row(f"`foldlab {command}`", timed("foldlab", *command.split(), cwd=root))
 
 
 def main():
@@ -122,13 +149,12 @@ def main():
         print("| what, and how many submissions | time, peak memory | |\n|---|---|---|")
         lessons(classes, *ordinary_course(classes))
         _, usual, large = (a_term(classes, size) for size in (1, USUAL, LARGE))
-        row(f"`autograde {FIRST}`, {LARGE} against {USUAL}", "", growth(usual, large))
-        endless_loop(classes, usual)
-        push(classes)
-        row(
-            "`foldlab --help`",
-            f"{median(lambda: timed('foldlab', '--help', cwd=folder)).seconds:.2f} s",
-        )
+        for command in usual:
+            row(f"`{command}`, {LARGE} against {USUAL}", "", growth(usual[command], large[command]))
+        endless_loop(classes)
+        rush(classes)
+        authoring(classes)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -8,6 +8,7 @@ from autograder.authoring.simulate import Simulation
 from autograder.course import load_course
 from autograder.notebook.master import load_masters
 from tests import ordinary
+from tests.pushing import Repository
 from tests.support import run
 
 SLIPPING, SKIPPING = 0.2, 0.05
@@ -25,9 +26,12 @@ class Classes:
             for master in load_masters(self.course)
         }
 
-    def copy(self, template):
+    def new_folder(self):
         self.count += 1
-        return shutil.copytree(template, self.folder / str(self.count), symlinks=True)
+        return self.folder / str(self.count)
+
+    def copy(self, template):
+        return shutil.copytree(template, self.new_folder(), symlinks=True)
 
     def ordinary(self, size, stock=False):
         root = self.copy(self.plain)
@@ -53,4 +57,12 @@ class Classes:
                 archive.write(path, f"{student}_{id}_{id + 5000}_{path.name}")
                 rows.append(f"{student},{id},{student},")
         (root / "sheet.csv").write_text("\n".join(rows))
+        return fresh
+
+    def repositories(self, root):
+        """A new course, with a roster of git repositories that hold this class's work."""
+        fresh, rows = self.copy(self.course.root), ["id,url"]
+        for folder in sorted(root.glob("submitted/*")):
+            rows.append(f"{folder.name},{Repository(self.copy(folder)).commit().folder}")
+        (fresh / "roster.csv").write_text("\n".join(rows))
         return fresh

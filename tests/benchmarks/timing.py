@@ -31,7 +31,7 @@ def memory_of(pid):
     return total / 2**20
 
 
-def timed(command, *arguments, cwd):
+def timed(command, *arguments, cwd, says=""):
     samples, finished = [0], threading.Event()
     with tempfile.TemporaryFile() as log:
         began = time.perf_counter()
@@ -48,7 +48,8 @@ def timed(command, *arguments, cwd):
         seconds = time.perf_counter() - began
         finished.set()
         log.seek(0)
-        assert status == 0, log.read()[-3000:].decode()
+        said = log.read().decode()
+        assert status == 0 and says in said, said[-3000:]
     return Cost(seconds, max(samples))
 
 
