@@ -41,6 +41,9 @@ class Course(Struct, frozen=True):
     def granted(self) -> list[Path]:
         return [(self.root / Path(p).expanduser()).resolve() for p in self.settings.read_paths]
 
+    def tests_for(self, assignment: str) -> Path:
+        return self.hidden_tests / f"test_{assignment}.py"
+
     def assignment_names(self) -> list[str]:
         return sorted({path.parent.name for path in self.source.glob("[!.]*/*.ipynb")})
 
@@ -80,9 +83,7 @@ def load_course(root: Path, source: str = "source") -> Course:
 
 def bundled_course() -> Path:
     """The course that came with this copy of foldlab: the checkout, or the wheel's data."""
-    package = Path(__file__).resolve().parent
-    for folder in package.parents:
-        for root in (folder, folder / "share" / "foldlab"):
-            if (root / CONFIG_NAME).is_file() and (root != folder or folder == package.parent):
-                return root
-    return Path(sys.prefix, "share", "foldlab")
+    checkout = Path(__file__).resolve().parents[1]
+    roots = [checkout, *(folder / "share" / "foldlab" for folder in (checkout, *checkout.parents))]
+    usual = Path(sys.prefix, "share", "foldlab")
+    return next((root for root in roots if (root / CONFIG_NAME).is_file()), usual)

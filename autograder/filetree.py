@@ -63,23 +63,18 @@ def overlay(below: Files, above: Files) -> dict[str, Path | bytes]:
     return {**fitting, **above}
 
 
-def write_files(folder: Path, files: Files) -> None:
-    for name, content in files.items():
-        path = folder / name
-        if "/" in name:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        path.unlink(missing_ok=True)  # nbgrader leaves its files read-only
-        if isinstance(content, bytes):
-            path.write_bytes(content)
-        else:
-            shutil.copyfile(content, path)
-            if os.access(content, os.X_OK):
-                path.chmod(0o755)
-
-
-def replace_file(path: Path, content: Path | bytes) -> None:
-    """In one step, so that neither a reader nor a kill meets half of it."""
-    draft = path.with_name(f".{path.name}.new")
+def write_file(path: Path, content: Path | bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_files(path.parent, {draft.name: content})
+    path.unlink(missing_ok=True)  # nbgrader leaves its files read-only
+    if isinstance(content, bytes):
+        path.write_bytes(content)
+    else:
+        shutil.copyfile(content, path)
+        if os.access(content, os.X_OK):
+            path.chmod(0o755)
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """In one step, so that neither a reader nor a kill meets half of it."""
+    write_file(draft := path.with_name(f".{path.name}.new"), content)
     draft.replace(path)

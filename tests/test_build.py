@@ -1,5 +1,6 @@
 import contextlib
 import json
+import shutil
 import sqlite3
 
 from tests.support import Work, autograde, gradebook, run
@@ -74,3 +75,19 @@ def test_a_fixed_test_moves_marks_and_a_failed_build_changes_nothing(course):
     change_cells(course, TWO, repeat_a_cell)
     assert "relu" in run("foldlab", "build", ONE, TWO, cwd=course, status=2).stderr
     assert everything_built(course) == before
+
+
+def test_verify_takes_two_notebooks_and_searches_the_release_wherever_it_is(course):
+    master = course / "source" / ONE / "collapse.ipynb"
+    notebook = json.loads(master.read_text())
+    ids = [cell["id"] for cell in notebook["cells"]]
+    setup, split = notebook["cells"][ids.index("setup")], ids.index("why_collapse")
+    first, second = notebook["cells"][:split], [setup, *notebook["cells"][split:]]
+    master.write_text(json.dumps(notebook | {"cells": first}))
+    master.with_stem("why").write_text(json.dumps(notebook | {"cells": second}))
+    with (course / "nbgrader_config.py").open("a") as config:
+        config.write("c.CourseDirectory.release_directory = 'handouts'\n")
+    run("foldlab", "build", ONE, cwd=course)
+    assert run("foldlab", "verify", ONE, cwd=course).stdout.count("✓") == 2
+    shutil.copy(course / "reference/xor.py", course / "handouts" / ONE)
+    assert "part of reference/xor.py" in run("foldlab", "verify", ONE, cwd=course, status=1).stdout

@@ -11,7 +11,7 @@ from autograder.lms.columns import columns_to_fill
 from autograder.lms.exporting import fill
 from autograder.lms.matching import Marks
 from autograder.lms.roster import load_roster
-from autograder.lms.students import Placed
+from autograder.lms.students import Owner
 from autograder.sheets import as_csv, read_sheet
 from tests.support import gradebook
 
@@ -41,9 +41,7 @@ def export(tmp_path):
         imported = imported or {
             "Canvas": dict(zip(["0071", "72", "73", "74"], TOTALS, strict=True))
         }
-        placed = {
-            system: {k: Placed(s) for k, s in ids.items()} for system, ids in imported.items()
-        }
+        placed = {system: {k: Owner(s) for k, s in ids.items()} for system, ids in imported.items()}
         marks = [Marks("01_collapse", 20, TOTALS, placed)]
         aliases = {"ada": {"ada"}, "ada_li": {"ada"}, "di@example.org": {"di"}}
         ((each, column),) = columns_to_fill(sheet, marks, title)

@@ -138,6 +138,7 @@ def test_one_students_trouble_is_their_own_and_keeps_the_first_time(course, tmp_
     (course / "submitted/s1").unlink()
     assert printed_mark(unlucky.commit().push()) == recorded_mark(course, "s1")
     assert receipt(course, "s1") < receipt(course, "s2")
+    assert not list((course / ".pushes/queue").iterdir())
 
 
 def test_blank_or_too_many_notebooks_hand_in_nothing(course, tmp_path):

@@ -4,7 +4,8 @@ from datetime import datetime, timedelta
 import pytest
 
 from autograder.course import load_course
-from autograder.gradebook.dates import LateRule, apply_dates
+from autograder.gradebook.dates import apply_dates
+from autograder.gradebook.lateness import LateRule
 from autograder.settings import Assignment, Late
 from tests.support import gradebook
 

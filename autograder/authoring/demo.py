@@ -26,7 +26,7 @@ STUDENTS = [f"sim{number:02}" for number in range(1, CLASS_SIZE + 1)]
 NBGRADER = Path(sys.executable).with_name("nbgrader")
 TRUST = "\n# Set by foldlab demo. Remove it before marking real work.\ntrust: true\n"
 ENDLESS = "def {}(*arguments):\n    while True:\n        pass"
-Marks = dict[tuple[str, str], float]  # by student and assignment
+Earned = dict[tuple[str, str], float]  # by student and assignment
 
 
 def run_demo(folder: Path | None) -> int:
@@ -56,7 +56,7 @@ def run_demo(folder: Path | None) -> int:
     return int(bool(wrong))
 
 
-def hand_in_all(course: Course) -> Marks:
+def hand_in_all(course: Course) -> Earned:
     """The first student is always right and the last answers nothing. The second loops once."""
     rng, built_to_earn = random.Random(0), {}
     habits = {student: (rng.uniform(0.05, 0.5), rng.uniform(0, 0.12)) for student in STUDENTS}
@@ -73,7 +73,7 @@ def hand_in_all(course: Course) -> Marks:
     return built_to_earn
 
 
-def read_marks(course: Course) -> tuple[Marks, list[Result]]:
+def read_marks(course: Course) -> tuple[Earned, list[Result]]:
     earned, results = {}, []
     with gradebook_of(course) as (_, gradebook):
         for assignment in gradebook.assignments:
@@ -83,7 +83,7 @@ def read_marks(course: Course) -> tuple[Marks, list[Result]]:
     return earned, results
 
 
-def print_marks(course: Course, earned: Marks, results: list[Result]) -> None:
+def print_marks(course: Course, earned: Earned, results: list[Result]) -> None:
     out_of = {result.assignment: result.max_score for result in results}
     names = course.assignment_names()
     table = Table("simulated", *names, box=None, pad_edge=False, padding=(0, 1, 0, 0))

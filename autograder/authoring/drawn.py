@@ -11,7 +11,7 @@ HOOK = "released_files"
 
 
 def drawn_files(course: Course, assignment: str) -> dict[Path, str]:
-    tests = course.hidden_tests / f"test_{assignment}.py"
+    tests = course.tests_for(assignment)
     if not tests.exists() or HOOK not in functions_in(tests.read_text(encoding="utf-8")):
         return {}
     from autograder.marking.suite import Suite  # most builds never load pytest

@@ -12,17 +12,21 @@ MARKER = re.compile(r"BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME)")
 DEFINITION = re.compile(r"\n\s*\n(?=\s*(?:def|class|@))")
 SHORTEST_SECRET = 12  # characters; `return x` could be anyone's
 SHORTEST_SEED = 6
+Secrets = Iterator[tuple[str, str]]  # each one's description, and its text
 
 
 def squeezed(text: str) -> str:
     return re.sub(r"\s+", "", text)
 
 
-def secrets_of(course: Course, masters: list[Master]) -> Iterator[tuple[str, str]]:
-    """Each secret's description, and its text."""
+def solutions_in(masters: list[Master]) -> Secrets:
     for role in (role for master in masters for role in master.roles):
         for region in SOLUTION.finditer(role.solution):
             yield f"the solution of {role.name}", region[2]
+
+
+def tests_in(course: Course, masters: list[Master]) -> Secrets:
+    for role in (role for master in masters for role in master.roles):
         for region in STAFF_ONLY.finditer(role.source):
             yield f"the hidden part of {role.grade_id}", "".join(region[0].splitlines()[1:-1])
     for path in [*course.hidden_tests.glob("*.py"), *course.root.glob("reference/*.py")]:
@@ -36,8 +40,12 @@ def text_of(content: bytes) -> str:
     return content.decode(errors="replace")
 
 
-def leaks(course: Course, masters: list[Master], files: Mapping[str, bytes]) -> Iterator[str]:
-    every = [(what, squeezed(text)) for what, text in secrets_of(course, masters)]
+def leaks(
+    course: Course, masters: list[Master], files: Mapping[str, bytes], with_answers: bool = False
+) -> Iterator[str]:
+    """`with_answers` is for a student's own files, in which a right answer is no secret."""
+    found = [*tests_in(course, masters), *solutions_in([] if with_answers else masters)]
+    every = [(what, squeezed(text)) for what, text in found]
     secrets = [(what, text) for what, text in every if len(text) >= SHORTEST_SECRET]
     seed = str(course.settings.seed)
     for name, content in files.items():

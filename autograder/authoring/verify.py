@@ -9,6 +9,8 @@ from autograder.authoring import stand_ins, variants
 from autograder.authoring.leaks import leaks
 from autograder.course import Course
 from autograder.filetree import files_under
+from autograder.gradebook.directory import top_folder
+from autograder.gradebook.seam import nbgrader_in
 from autograder.marking.marker import Marker
 from autograder.marking.passes import Pass
 from autograder.marking.sitting import Sitting
@@ -25,11 +27,13 @@ FEWEST_SLIPS = 2
 
 def verify_course(course: Course, assignments: list[str]) -> int:
     course.require_assignments(assignments, "verify")
-    failed = False
+    with nbgrader_in(course) as app:
+        release, failed = top_folder(app.coursedir, "release"), False
     with closing(Marker(for_own_code(course))) as marker:
         for master in load_masters(course, assignments):
             suite = marker.prepare(master)
-            problems = list(problems_in(marker, master, suite))
+            released = {str(p): p.read_bytes() for _, p in files_under(release / master.assignment)}
+            problems = [*problems_in(marker, master, suite), *leaks(course, [master], released)]
             slips = sum(len(suite.slips(check.name)) for check in master.marked) if suite else 0
             counts = f"{len(master.marked)} exercises, {slips} slips"
             if papers := sum(len(variants.ids_for(suite, check)) for check in master.marked):
@@ -49,11 +53,10 @@ def problems_in(marker: Marker, master: Master, suite: Suite | None) -> Iterator
     for exercise in marker.mark(stubs, master, None, master.given_files()).result.exercises:
         if exercise.score:
             yield f"{exercise.name}: a blank notebook scores {exercise.score:g}."
-    release = files_under(marker.course.root / "assignments" / master.assignment)
-    yield from leaks(marker.course, [master], {str(p): p.read_bytes() for _, p in release})
     if suite is None or suite.fault:
         return
-    for key in suite.by_exercise.keys() - {key_of(check.name) for check in master.marked}:
+    checks = [c for each in load_masters(marker.course, [master.assignment]) for c in each.checks]
+    for key in suite.by_exercise.keys() - {key_of(check.name) for check in checks}:
         yield f"{suite.by_exercise[key][0].nodeid} goes with no check cell."
     for check in baseline.plan.hidden:
         if not check.is_guarded:

@@ -4,10 +4,11 @@ import contextlib
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from autograder.course import CannotRun, Course
-from autograder.marking.jobs import FileJob
+from autograder.marking.jobs import mark_file
 from autograder.marking.pool import CRASHED, run_jobs
 from autograder.marking.result import Result
 from autograder.notebook.master import load_masters
@@ -45,12 +46,13 @@ def filed_under(course: Course, path: Path) -> str | None:
 
 
 def mark_in_order(course: Course, paths: Iterable[Path], student: str | None) -> Iterator[Result]:
-    jobs = [FileJob(path, student or filed_under(course, path)) for path in paths]
+    whose = [(path, student or filed_under(course, path)) for path in paths]
+    jobs = [partial(mark_file, path=path, student=owner) for path, owner in whose]
     early: dict[int, Result] = {}
     turn = 0
     for index, result in run_jobs(course, load_masters(course), jobs):
-        job = jobs[index]
-        early[index] = result or Result(str(job.path), None, job.student, "held", [CRASHED])
+        path, owner = whose[index]
+        early[index] = result or Result(str(path), None, owner, "held", [CRASHED])
         while turn in early:
             yield early.pop(turn)
             turn += 1

@@ -5,6 +5,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ from autograder.gradebook.ledger import Ledger
 from autograder.gradebook.rows import enrol
 from autograder.gradebook.saving import Entry, forget, save
 from autograder.gradebook.summary import Summary
-from autograder.marking.jobs import FolderJob
+from autograder.marking.jobs import mark_folder
 from autograder.marking.marked import Marked, absent, not_marked
 from autograder.marking.pool import CRASHED, run_jobs
 from autograder.marking.result import Result
@@ -119,7 +120,7 @@ class Batch:
                     self.problems[student] = "There is no notebook among its files."
                 yield student, {m: self.outcome(student, m, outcome or {}) for m in self.masters}
 
-    def job(self, student: str, scratch: Path) -> FolderJob:
+    def job(self, student: str, scratch: Path) -> partial[dict[str, Marked]]:
         self.converter.before_student(self.name, student)
         folder = self.folders.path("submitted", student)
         try:
@@ -127,8 +128,8 @@ class Batch:
         except Exception as error:
             self.problems[student] = f"A preprocessor failed ({type(error).__name__}: {error})."
         executed = {master.name: self.extras.is_run_by_us(master) for master in self.masters}
-        ignore = self.converter.coursedir.ignore
-        return FolderJob(folder, self.name, student, executed, self.folders.given, ignore)
+        files = self.folders.working_files(folder)
+        return partial(mark_folder, folder=folder, student=student, executed=executed, files=files)
 
     def outcome(self, student: str, master: Master, found: dict[str, Marked]) -> Marked:
         result = Result(f"{master.name}.ipynb", self.name, student, "graded")

@@ -1,18 +1,13 @@
-"""The due dates, extensions and late rule of course.yml, in the gradebook."""
+"""The due dates and extensions of course.yml, in the gradebook."""
 
 import logging
-import math
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
 from typing import Any
 
 from nbgrader import api
-from nbgrader.plugins import LateSubmissionPlugin
 from sqlalchemy import JSON, Column, MetaData, String, Table, delete, insert, select
 
 from autograder.course import Course
-from autograder.gradebook.directory import course_at
-from autograder.settings import Late
 
 # What course.yml last wrote and what stood there before, so that taking a line out undoes it.
 # In seconds: the due date under the key "", and each extension under its student.
@@ -32,12 +27,13 @@ def apply_dates(course: Course, db: Any, assignment: api.Assignment, log: loggin
     before, now = db.scalar(select(APPLIED.c.seconds).where(is_ours)) or {}, {}
 
     def merge(key: str, current: timedelta | None, wanted: timedelta | None) -> timedelta | None:
+        """`theirs` is whatever in the gradebook we did not write."""
         seconds = None if current is None else current.total_seconds()
         written, theirs = before.get(key, (None, None))
         theirs = theirs if seconds == written else seconds
         if wanted is None:
             return None if theirs is None else timedelta(seconds=theirs)
-        if key and theirs:
+        if key and theirs:  # of two extensions, the longer counts
             wanted = max(wanted, timedelta(seconds=theirs))
         elif seconds not in (None, written, wanted.total_seconds()):
             log.warning("The due date of %s in course.yml replaces the gradebook's.", name)
@@ -59,20 +55,3 @@ def apply_dates(course: Course, db: Any, assignment: api.Assignment, log: loggin
         log.warning("course.yml extends %s for %r, who is not in the gradebook.", name, student)
     db.execute(delete(APPLIED).where(is_ours))
     db.execute(insert(APPLIED).values(id=assignment.id, seconds=now))
-
-
-class LateRule(LateSubmissionPlugin):  # type: ignore[misc]
-    @cached_property
-    def rule(self) -> Late | None:
-        coursedir = getattr(self.parent.parent, "coursedir", None)
-        return coursedir and course_at(coursedir).settings.late
-
-    def late_submission_penalty(
-        self, student_id: str, score: float, total_seconds_late: float
-    ) -> float | None:
-        if self.penalty_method == "zero":
-            return score
-        if not self.rule or total_seconds_late <= 60 * self.rule.grace_minutes:
-            return None
-        days = math.ceil(timedelta(seconds=total_seconds_late) / timedelta(days=1))
-        return min(score, round(score * days * self.rule.percent_per_day / 100, 6))

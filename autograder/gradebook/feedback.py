@@ -8,7 +8,7 @@ from pathlib import Path
 from nbgrader import converters, utils
 from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme
 
-from autograder.filetree import write_files
+from autograder.filetree import write_file
 from autograder.gradebook.directory import SECRET, TIMESTAMP, folder_of
 from autograder.gradebook.ledger import Ledger
 from autograder.gradebook.standing import current_copies
@@ -87,12 +87,12 @@ class GenerateFeedback(converters.GenerateFeedback):  # type: ignore[misc]
             name = str(path.relative_to(marked))
             is_theirs = any(filecmp.cmpfiles(marked, each, [name])[0] for each in origins)
             if is_theirs or name in (TIMESTAMP, SECRET):
-                write_files(feedback, {name: path})
+                write_file(feedback / name, path)
 
     def convert_single_notebook(self, notebook_filename: str) -> None:
         names = self.init_single_notebook_resources(notebook_filename)["nbgrader"]
         assignment, student = names["assignment"], names["student"]
         folder = folder_of(self.coursedir, "feedback", assignment, student)
         path = folder / f"{names['notebook']}.html"
-        write_files(folder, {path.name: self.page(assignment, student, Path(notebook_filename))})
+        write_file(path, self.page(assignment, student, Path(notebook_filename)))
         self.log.info("Wrote %s", inert(str(path)))

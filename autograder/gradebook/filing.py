@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from autograder.course import CannotRun
-from autograder.filetree import files_under, is_litter, write_files
+from autograder.filetree import files_under, is_litter, write_file
 from autograder.gradebook.directory import TIMESTAMP, folder_of, top_folder
 
 EARLIER = ".earlier"  # nbgrader's globs pass over a name that starts with a dot
@@ -22,10 +22,7 @@ def file_submission(
     files: dict[str, bytes],
     received: datetime | None,
 ) -> bool:
-    """Returns False, and changes nothing, if this very work is already filed.
-
-    Work with no time of receipt is never late.
-    """
+    """Returns False, and changes nothing, if this very work is already filed."""
     require_safe_id(student)
     require_safe_id(assignment)
     files = {name: files[name] for name in files if is_work(name)}
@@ -39,7 +36,8 @@ def file_submission(
     stage = submitted / f".incoming-{token}"
     try:
         stage.mkdir(parents=True)
-        write_files(stage, files)
+        for name, content in files.items():
+            write_file(stage / name, content)
         folder.parent.mkdir(parents=True, exist_ok=True)
         if folder.exists():
             shelf = submitted / EARLIER / student / assignment

@@ -34,7 +34,7 @@ def granted_files(course: Course) -> list[tuple[Path, int, int]]:
 
 def marking_digest(course: Course, master: Master, options: object) -> str:
     """The master, its tests, the reference, the settings and the grader itself."""
-    settings, own_tests = course.settings, f"test_{master.assignment}.py"
+    settings, own_tests = course.settings, course.tests_for(master.assignment).name
     tests = files_under(course.hidden_tests)
     files = [
         *((name, path) for name, path in tests if name == own_tests or name[:5] != "test_"),
@@ -51,7 +51,6 @@ def marking_digest(course: Course, master: Master, options: object) -> str:
 
 
 def work_digest(folder: Path) -> str:
-    """A fingerprint is the marking's digest, then this. Held work has this alone."""
     return digest(files_under(folder))
 
 

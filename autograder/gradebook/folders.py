@@ -7,7 +7,7 @@ from typing import Any
 
 from nbgrader import utils
 
-from autograder.filetree import overlay, write_files
+from autograder.filetree import Files, overlay, write_file
 from autograder.gradebook.directory import SECRET, TIMESTAMP, folder_of
 from autograder.marking.jobs import working_files
 from autograder.marking.marked import Marked
@@ -34,6 +34,9 @@ class Folders:
             return self.path("autograded", student).exists()
         return all(self.marked_notebook(student, master).exists() for master in masters)
 
+    def working_files(self, folder: Path) -> Files:
+        return working_files(folder, self.given, self.directory.ignore)
+
     def timestamp(self, student: str) -> datetime | None:
         path = self.path("submitted", student) / TIMESTAMP
         if path.is_symlink() or not path.is_file():
@@ -46,7 +49,7 @@ class Folders:
         if self.is_whole and destination.exists():
             utils.rmtree(str(destination))
         destination.mkdir(parents=True, exist_ok=True)
-        files = working_files(self.path("submitted", student), self.given, self.directory.ignore)
+        files = self.working_files(self.path("submitted", student))
         for master, marked in notebooks.items():
             self.marked_notebook(student, master).unlink(missing_ok=True)
             kept = {n: c for n, c in marked.made.items() if not is_reserved(n.split("/")[0])}
@@ -55,7 +58,7 @@ class Folders:
             files = overlay(files, kept)
         for name, content in files.items():
             try:
-                write_files(destination, {name: content})
+                write_file(destination / name, content)
             except OSError as error:
                 if error.errno != errno.ENAMETOOLONG:  # one student's odd file stops no batch
                     raise

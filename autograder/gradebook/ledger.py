@@ -16,7 +16,9 @@ MARKINGS = Table(
     "foldlab_marking",
     MetaData(),
     Column("id", String(32), primary_key=True),  # the submitted notebook's
-    Column("fingerprint", String(64)),  # empty while it is being marked
+    # A digest of what marked it, then one of the work. Held work has only the second, and work
+    # that is being marked has neither, so that both are marked again.
+    Column("fingerprint", String(64)),
     Column("result", Text, nullable=False),
     Column("answers", Text, nullable=False),
 )

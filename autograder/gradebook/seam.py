@@ -1,4 +1,4 @@
-"""The one place where foldlab is joined to nbgrader."""
+"""Where foldlab is joined to nbgrader: every change to it starts from `install`."""
 
 import contextlib
 import os

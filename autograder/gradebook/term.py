@@ -15,9 +15,9 @@ from sqlalchemy.exc import DBAPIError
 from traitlets.config import Application, Configurable
 
 from autograder.course import CannotRun, Course
-from autograder.gradebook.dates import LateRule
 from autograder.gradebook.directory import course_at
 from autograder.gradebook.export import CsvExport
+from autograder.gradebook.lateness import LateRule
 
 Values = dict[str, Any]
 
@@ -61,7 +61,10 @@ def open_gradebook(coursedir: Any) -> Iterator[Gradebook]:
 
 
 def supply(kind: Any, options: Callable[[Any], Values]) -> None:
-    """Give each `kind` these options, except those that a config or the command line sets."""
+    """Give each `kind` these options, except those that a config or the command line sets.
+
+    traitlets calls `_load_config` when an object is made, and whenever its config changes.
+    """
     stock = kind._load_config
     if getattr(stock, "is_ours", False):
         return  # the formgrader runs the config again for every request

@@ -22,7 +22,7 @@ DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, Value
 
 
 @dataclass
-class Entry:
+class Member:
     name: str
     size: int
     open: Callable[[], IO[bytes]]
@@ -36,14 +36,14 @@ class Entry:
             raise Unreadable(f"it cannot be unpacked ({error})") from None
 
 
-def entries_in(download: Path) -> list[Entry]:
+def entries_in(download: Path) -> list[Member]:
     try:
         return checked(in_folder(download)) if download.is_dir() else in_zip(download)
     except Unreadable as error:
         raise CannotRun(f"{download}: {error}.") from None
 
 
-def in_folder(folder: Path) -> list[Entry]:
+def in_folder(folder: Path) -> list[Member]:
     entries = []
     for parent, folders, names in os.walk(folder):
         folders[:] = (name for name in folders if not is_litter(name))
@@ -51,18 +51,20 @@ def in_folder(folder: Path) -> list[Entry]:
             status, name = path.lstat(), path.relative_to(folder).as_posix()
             if not stat.S_ISDIR(status.st_mode):
                 problem = "" if stat.S_ISREG(status.st_mode) else "it is a link or a special file"
-                entries.append(Entry(name, status.st_size, partial(io.FileIO, path), problem))
+                entries.append(Member(name, status.st_size, partial(io.FileIO, path), problem))
     return entries
 
 
-def in_zip(source: Path | IO[bytes]) -> list[Entry]:
+def in_zip(source: Path | IO[bytes]) -> list[Member]:
     try:
         archive = zipfile.ZipFile(source)
     except DAMAGE as error:
         raise Unreadable(f"it cannot be read as a zip ({error})") from None
     entries = []
     for info in archive.infolist():
-        entry = Entry(info.filename.replace("\\", "/"), info.file_size, partial(archive.open, info))
+        entry = Member(
+            info.filename.replace("\\", "/"), info.file_size, partial(archive.open, info)
+        )
         if stat.S_ISLNK(info.external_attr >> 16):
             entry.problem = "it is a link"
         # Python unpacks the other methods without a bound on memory.
@@ -73,7 +75,7 @@ def in_zip(source: Path | IO[bytes]) -> list[Entry]:
     return checked(entries)
 
 
-def checked(entries: list[Entry]) -> list[Entry]:
+def checked(entries: list[Member]) -> list[Member]:
     if len(entries) > MAX_ENTRIES:
         raise Unreadable(f"it holds more than the limit of {MAX_ENTRIES:,} files")
     kept = []

@@ -10,9 +10,9 @@ from typing import Any
 from autograder.course import CannotRun, Course
 from autograder.gradebook import filing
 from autograder.gradebook.directory import TIMESTAMP, folder_of
-from autograder.lms.archive import Entry, entries_in, in_zip
+from autograder.lms.archive import Member, entries_in, in_zip
 from autograder.lms.layouts import BLACKBOARD, MOODLE, Attempt, attempts_in
-from autograder.lms.students import Aliases, Placed, as_id, imported, save_imported
+from autograder.lms.students import Aliases, Owner, as_id, imported, save_imported
 from autograder.notebook.files import Unreadable, parse_notebook
 from autograder.notebook.master import load_masters
 from autograder.notebook.recognise import is_notebook, likeness, recognise
@@ -55,7 +55,7 @@ class Import:
             save_imported(self.coursedir, self.assignment, record)
         return system
 
-    def place(self, system: str, attempt: Attempt, placed: Placed) -> list[str]:
+    def place(self, system: str, attempt: Attempt, placed: Owner) -> list[str]:
         """Returns what there is to say of it."""
         if not attempt.files:
             raise Unreadable("an attempt has no files")
@@ -85,7 +85,7 @@ class Import:
             raise Unreadable("the date in its name is no date") from None
         return time.replace(tzinfo=self.course.settings.zone())
 
-    def unzipped(self, named: list[tuple[str, Entry]]) -> list[tuple[str, Entry]]:
+    def unzipped(self, named: list[tuple[str, Member]]) -> list[tuple[str, Member]]:
         """A zip that was handed in is opened, if it holds a notebook."""
         found = []
         for name, entry in within_limits(named):
@@ -100,7 +100,7 @@ class Import:
             within_limits(found)
         return within_limits(found)
 
-    def work_in(self, named: list[tuple[str, Entry]]) -> dict[str, bytes]:
+    def work_in(self, named: list[tuple[str, Member]]) -> dict[str, bytes]:
         """Without notebooks that are not this assignment's."""
         files: dict[str, bytes] = {}
         others = []
@@ -134,14 +134,14 @@ class Import:
         return found.assignment if found else ""
 
 
-def within_limits(named: list[tuple[str, Entry]]) -> list[tuple[str, Entry]]:
+def within_limits(named: list[tuple[str, Member]]) -> list[tuple[str, Member]]:
     if len(named) > MAX_FILES or sum(entry.size for _, entry in named) > MAX_MB * 10**6:
         raise Unreadable(f"the work is past the limit of {MAX_FILES:,} files or {MAX_MB} MB")
     return named
 
 
 def assign_ids(
-    system: str, attempts: list[Attempt], placed: dict[str, Placed], aliases: Aliases
+    system: str, attempts: list[Attempt], placed: dict[str, Owner], aliases: Aliases
 ) -> None:
     """The roster's id if it has one. Moodle's numbers change with the assignment, so use names."""
     wanted = {}
@@ -154,4 +154,4 @@ def assign_ids(
     for key, (student, has_namesake) in wanted.items():
         if has_namesake or claims[student] > 1:
             student = f"{student}-{key}" if system == MOODLE else key
-        placed[key] = Placed(student)
+        placed[key] = Owner(student)

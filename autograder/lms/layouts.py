@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from autograder.lms.archive import Entry
+from autograder.lms.archive import Member
 from autograder.notebook.files import Unreadable
 
 MOODLE, BLACKBOARD, CANVAS, FOLDERS = "Moodle", "Blackboard", "Canvas", "folders"
@@ -17,7 +17,7 @@ PATTERNS = {
     CANVAS: r"(?:[^/]*/)?[^/]+?_(?P<late>LATE_|late_)?(?P<key>\d+)_(?P<order>\d+)_(?P<file>[^/]+)",
 }
 IN_FOLDERS = re.compile(r"(?P<key>[^/]+)/(?P<file>.+)")
-Named = list[tuple[Entry, dict[str, str]]]  # each file, and what its name says
+Named = list[tuple[Member, dict[str, str]]]  # each file, and what its name says
 
 
 @dataclass
@@ -26,12 +26,12 @@ class Attempt:
     name: str = ""
     order: int = 0  # greater for later work, where the download tells
     is_late: bool = False
-    files: list[tuple[str, Entry]] = field(default_factory=list)
+    files: list[tuple[str, Member]] = field(default_factory=list)
 
 
 def attempts_in(
-    entries: list[Entry], not_students: set[str], download: str
-) -> tuple[str, list[Attempt], list[Entry]]:
+    entries: list[Member], not_students: set[str], download: str
+) -> tuple[str, list[Attempt], list[Member]]:
     """The system, each attempt, and the files that are nobody's."""
     for system, pattern in PATTERNS.items():
         matches = [re.fullmatch(pattern, entry.name) for entry in entries]
@@ -69,7 +69,7 @@ def in_own_folder(name: str, not_students: set[str]) -> str:
     return f"{stem}/{name}" if is_loose and stem.lower() not in not_students else name
 
 
-def wrapper_of(entries: list[Entry], not_students: set[str], download: str) -> str:
+def wrapper_of(entries: list[Member], not_students: set[str], download: str) -> str:
     """The one folder around the whole class, if there is one."""
     paths = [PurePosixPath(entry.name).parts for entry in entries]
     tops = {parts[0] for parts in paths}

@@ -13,12 +13,12 @@ from autograder.filetree import replace_file
 from autograder.gradebook.directory import top_folder
 
 
-class Placed(msgspec.Struct):
+class Owner(msgspec.Struct):
     student: str
     order: int = 0
 
 
-Imported = dict[str, dict[str, Placed]]  # by system, then by its key for the student
+Imported = dict[str, dict[str, Owner]]  # by system, then by its key for the student
 Aliases = dict[str, set[str]]  # the students that an id, LMS id, email or name could mean
 
 

@@ -47,7 +47,9 @@ class Cases:
 
 
 @dataclass
-class Call:
+class Outcome:
+    """One call, and what came of it."""
+
     arguments: Arguments
     sent: bytes
     got: Any  # data, or the Failure that came instead
@@ -63,9 +65,9 @@ def received(reply: bytes | Failure) -> Any:
 class Answer:
     def __init__(self, check: Role, source: Source, student: str | None = None) -> None:
         self.check, self.name, self.source, self.student = check, check.name, source, student
-        self.calls: list[Call] = []
+        self.calls: list[Outcome] = []
         self.is_function = False  # whether a test has tried to call it
-        self.current: Call | None = None  # the call that a failure now would be about
+        self.current: Outcome | None = None  # the call that a failure now would be about
 
     @cached_property
     def found(self) -> Any:
@@ -99,14 +101,15 @@ class Answer:
             replies = self.source.call(self.name, sent)
         except Stopped as stopped:
             index = min(stopped.steps, len(inputs) - 1)
-            self.current = Call(inputs[index], sent[index], None)
+            self.current = Outcome(inputs[index], sent[index], None)
             raise
-        calls = [Call(*call) for call in zip(inputs, sent, map(received, replies), strict=True)]
+        calls = list(map(Outcome, inputs, sent, map(received, replies)))
         self.calls += calls
-        for self.current in calls:
-            if isinstance(self.current.got, Failure):
-                raise Wrong(str(self.current.got))
-            yield self.current.arguments, self.current.got
+        for call in calls:
+            self.current = call  # for as long as the test is looking at it
+            if isinstance(call.got, Failure):
+                raise Wrong(str(call.got))
+            yield call.arguments, call.got
 
     def matches(self, cases: Cases) -> None:
         for want, (_, got) in zip(cases.wanted, self.each(cases.inputs, cases.sent), strict=True):
@@ -130,7 +133,7 @@ class Answer:
         advice = " Does it end with a return?" if call and got is None else ""
         return f"{subject} {'gave' if call else 'is'} {show(got)}; {reason.rstrip('.')}.{advice}"
 
-    def written(self, call: Call) -> str:
+    def written(self, call: Outcome) -> str:
         """The call as the student could type it."""
         parameters = functions_in((self.check.answer or self.check).source).get(self.name, [])
         names = [f"{name}=" for name in parameters] + [""] * len(call.arguments)

@@ -2,6 +2,9 @@
 
 A piece fixes the sign of everything on which either formula branches. On it neither has a kink, so
 sympy can multiply out their difference. Where that is not 0, z3 says whether the piece is empty.
+
+The search is depth first, by replay. Meeting Max(0, x), a piece takes x > 0 and leaves x < 0 as a
+neighbour: a list of choices, with which another piece will work the formulas out from the start.
 """
 
 import math

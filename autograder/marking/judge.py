@@ -11,9 +11,9 @@ from typing import Any
 import pytest
 
 from autograder.course import CannotRun
-from autograder.marking.answer import Answer, Call
+from autograder.marking.answer import Answer, Outcome
 from autograder.marking.result import Exercise, blank, scored, unscored
-from autograder.marking.slips import recognise
+from autograder.marking.slips import slip_like
 from autograder.marking.suite import Suite
 from autograder.marking.verdicts import Hold
 from autograder.sandbox.messages import Failure
@@ -48,7 +48,7 @@ class Judgement:
     def __init__(self, suite: Suite, answer: Answer) -> None:
         self.suite, self.answer, self.check = suite, answer, answer.check
         self.messages: list[str] = []
-        self.failing: list[Call] = []
+        self.failing: list[Outcome] = []
         self.fixtures: dict[str, Any] = {}
         self.was_stopped = False
 
@@ -83,7 +83,7 @@ class Judgement:
         exercise.behaviour = hashlib.sha256("\n".join(self.messages).encode()).hexdigest()[:16]
         if not self.was_stopped:
             slips = self.suite.slips(self.check.name)
-            if known := recognise(slips, self.answer, self.failing, self.fixtures):
+            if known := slip_like(slips, self.answer, self.failing, self.fixtures):
                 exercise.slip = known.name
                 exercise.message += f"\n{known.hint}"
         return exercise

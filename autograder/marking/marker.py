@@ -34,6 +34,7 @@ class Marker:
 
     def __init__(self, course: Course) -> None:
         self.course, self.sandbox = course, Sandbox(course)
+        self.masters: list[Master] = []  # those that a job's notebooks may answer
         self.suites: dict[str, Suite] = {}
         self.faults: dict[Role, str] = {}  # why the master fails a check; empty if it passes
         self.prepared: set[Master] = set()
@@ -44,10 +45,11 @@ class Marker:
     def prepare(self, master: Master) -> Suite | None:
         """The sandbox warms up while the tests load."""
         name = master.assignment
-        has_tests = master.is_guarded or (self.course.hidden_tests / f"test_{name}.py").exists()
+        has_tests = master.is_guarded or self.course.tests_for(name).exists()
         if master not in self.prepared:
             self.prepared.add(master)
-            run = [c for c in master.cells if c.is_code and not is_skipped(master.role_of(c))]
+            skipped = {r.source for r in master.roles if r.is_picture or r.is_guarded}
+            run = [cell for cell in master.cells if cell.is_code and cell.source not in skipped]
             imported = {module for cell in run for module in imports_in(cell.source)}
             imported |= {"sympy"} if has_tests else set()  # any answer may hold sympy numbers
             self.sandbox.warm(sorted(m for m in imported if m.split(".")[0] in PRELOADABLE))
@@ -136,10 +138,6 @@ class Marker:
         run = self.new_pass(cells, master, None, master.given_files() | others)
         run.run(run.plan.steps(), checks)
         return run
-
-
-def is_skipped(role: Role | None) -> bool:
-    return role is not None and (role.is_picture or role.is_guarded)
 
 
 def why_it_fails(baseline: Pass, check: Role) -> str:

@@ -1,7 +1,6 @@
 """The notebook rearranged for a second run, so that nothing but an answer itself can fail it."""
 
 import builtins
-from collections.abc import Set
 from dataclasses import dataclass
 
 from autograder.marking.plan import Plan
@@ -41,7 +40,7 @@ class Mending:
         above = {placed for check in checks for placed in self.above(plan.cell_of[check])}
         return {placed for placed in scratch & above if not placed.binds & needed}
 
-    def steps(self, retried: list[Role], replaced: Set[Role], dropped: Set[Placed]) -> list[Placed]:
+    def steps(self, retried: list[Role], replaced: set[Role], dropped: set[Placed]) -> list[Placed]:
         """A master's answer enters only after its own exercise has been tested."""
         plan = self.plan
         replaced = replaced & {earlier for check in retried for earlier in plan.leans_on(check)}

@@ -4,9 +4,9 @@ import contextlib
 import os
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from multiprocessing.connection import Connection, Pipe, wait
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from autograder.course import CannotRun, Course
 from autograder.marking.marker import Marker
@@ -14,12 +14,8 @@ from autograder.notebook.master import Master
 from autograder.sandbox.client import ONE_THREAD
 from autograder.sandbox.paths import readable_paths
 
-T = TypeVar("T", covariant=True)
+T = TypeVar("T")
 CRASHED = "The grader's own process died while marking this."
-
-
-class Job(Protocol[T]):
-    def run(self, marker: Marker, masters: list[Master]) -> T: ...
 
 
 class Worker:
@@ -67,7 +63,7 @@ def head_start(course: Course, master: Master) -> Iterator[None]:
 
 
 def run_jobs(
-    course: Course, masters: list[Master], jobs: Sequence[Job[T]]
+    course: Course, masters: list[Master], jobs: Sequence[Callable[[Marker], T]]
 ) -> Iterator[tuple[int, T | None]]:
     """Each job's index and outcome, as they finish. The outcome is None if its worker died."""
     waiting = list(reversed(range(len(jobs))))
@@ -107,10 +103,10 @@ def work(pipe: Connection) -> None:
             match pipe.recv():
                 case Master() as master:
                     marker.prepare(master)
-                case list() as masters:
-                    pass
+                case list(masters):
+                    marker.masters = masters
                 case job:
-                    pipe.send(job.run(marker, masters))
+                    pipe.send(job(marker))
     except CannotRun as error:
         pipe.send(error)
         while True:

@@ -1,8 +1,5 @@
 """An answer that lost marks through something outside itself is marked again, in a new shell."""
 
-from collections.abc import Set
-from typing import Any
-
 from autograder.marking.mending import Mending
 from autograder.marking.passes import Pass, is_undefined
 from autograder.marking.result import Exercise, scored, unscored
@@ -10,10 +7,10 @@ from autograder.marking.sitting import STOPPED
 from autograder.notebook.master import Role
 from autograder.notebook.repair import Placed
 
-NONE: Set[Any] = frozenset()
-
 
 class SecondChances:
+    """Raises the first run's marks where it can."""
+
     def __init__(self, first: Pass) -> None:
         self.first, self.plan, self.exercises = first, first.plan, first.exercises
         undefined = {p for p, reply in first.replies.items() if is_undefined(reply.failure)}
@@ -21,30 +18,42 @@ class SecondChances:
         self.notes: list[str] = []
 
     def give(self) -> list[str]:
-        """Raises the first run's marks where it can, and returns notes on how."""
-        plan, mending = self.plan, self.mending
+        """Returns notes on how."""
+        self.with_later_cells()
+        wrong = {check for check in self.plan.hidden if self.exercises[check].status != "passed"}
+        self.with_right_answers(wrong)
+        self.on_its_own(wrong)
+        return self.notes
+
+    def with_later_cells(self) -> None:
+        """`affine` calls a helper that is defined at the foot of the notebook."""
         undefined = [check for check in self.losing() if check in self.first.undefined]
-        lacking = list(filter(mending.missing_cells, undefined))
-        self.mark_again(lacking, "after running a cell that it needs from elsewhere")
+        if not (checks := list(filter(self.mending.missing_cells, undefined))):
+            return
+        second = self.first.again(self.mending.steps(checks, set(), set()), checks)
+        for check, after in second.exercises.items():
+            # The same mark has the truer message now: the undefined name was not the mistake.
+            if after.score is None or after.score >= (self.exercises[check].score or 0):
+                self.keep(check, after, "after running a cell that it needs from elsewhere", second)
 
-        wrong = {check for check in plan.hidden if self.exercises[check].status != "passed"}
-        harmed = [
-            check
-            for check in self.losing()
-            if any(e in wrong or mending.is_rebound(e, check) for e in plan.leans_on(check))
-        ]
-        self.mark_again(harmed, "with the earlier answers that it calls put right", wrong)
+    def with_right_answers(self, wrong: set[Role]) -> None:
+        """`collapse` calls `compose`, which is wrong, or was later set to 3."""
+        checks = []
+        for check in self.losing():
+            called = self.plan.leans_on(check)
+            if any(each in wrong or self.mending.is_rebound(each, check) for each in called):
+                checks.append(check)
+        self.mark_again(checks, wrong, set(), "with the earlier answers that it calls put right")
 
-        # A scratch cell may have said `max = 3`. And two right answers can clash in style, as
-        # when one hands sympy numbers to the other.
-        unexplained = [
+    def on_its_own(self, wrong: set[Role]) -> None:
+        """A scratch cell said `max = 3`, or a right answer hands sympy numbers to this one."""
+        checks = [
             check
             for check in filter(self.is_unexplained, self.losing())
-            if mending.needless_scratch([check]) or set(plan.leans_on(check)) - wrong
+            if self.mending.needless_scratch([check]) or set(self.plan.leans_on(check)) - wrong
         ]
         how = "apart from scratch cells and the style of earlier answers"
-        self.mark_again(unexplained, how, set(plan.hidden), mending.needless_scratch(unexplained))
-        return self.notes
+        self.mark_again(checks, set(self.plan.hidden), self.mending.needless_scratch(checks), how)
 
     def losing(self) -> list[Role]:
         return [check for check, exercise in self.exercises.items() if exercise.is_wrong]
@@ -56,22 +65,24 @@ class SecondChances:
         return failure is not None and failure.name not in ("AssertionError", STOPPED)
 
     def mark_again(
-        self, checks: list[Role], how: str, replaced: Set[Role] = NONE, dropped: Set[Placed] = NONE
+        self, checks: list[Role], replaced: set[Role], dropped: set[Placed], how: str
     ) -> None:
+        """With the master's answers to `replaced`, and without the `dropped` cells."""
         if not checks:
             return
         second = self.first.again(self.mending.steps(checks, replaced, dropped), checks)
-        for check in checks:
-            before, after = self.exercises[check], second.exercises[check]
-            if replaced:
-                after = self.score_alone(check, after)
-            is_better = after.score is None or after.score > (before.score or 0)
-            # The first retry also has the truer message: the undefined name was not the mistake.
-            if is_better or (replaced is NONE and after.score == before.score):
-                self.exercises[check] = after
-                self.notes.append(f"Marked {check.name} again, {how}.")
-                if not replaced and (cell := self.plan.cell_of[check]) in second.replies:
-                    self.first.replies[cell] = second.replies[cell]
+        for check, after in second.exercises.items():
+            if after.score is None or after.score > (self.exercises[check].score or 0):
+                if replaced:
+                    self.keep(check, self.score_alone(check, after), how)
+                else:
+                    self.keep(check, after, how, second)
+
+    def keep(self, check: Role, after: Exercise, how: str, outputs: Pass | None = None) -> None:
+        self.exercises[check] = after
+        self.notes.append(f"Marked {check.name} again, {how}.")
+        if outputs and (cell := self.plan.cell_of[check]) in outputs.replies:
+            self.first.replies[cell] = outputs.replies[cell]
 
     def score_alone(self, check: Role, after: Exercise) -> Exercise:
         """That shell has held the master's answers, so nothing leaves it but the score."""

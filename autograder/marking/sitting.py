@@ -71,6 +71,7 @@ class Sitting:
         try:
             return session.ask(Run(placed.cell.source, label, placed.is_students, cuts.get(placed)))
         except Stopped as stopped:
+            # A replay runs the statements that finished. If it dies too, one fewer each time.
             cuts[placed] = max(0, min(stopped.steps, cuts.get(placed, stopped.steps + 1) - 1))
             return Reply(failure=Failure(STOPPED, str(stopped)))
 

@@ -8,7 +8,7 @@ from typing import Any, overload
 
 import numpy as np
 
-from autograder.marking.answer import Answer, Call, received
+from autograder.marking.answer import Answer, Outcome, received
 from autograder.marking.compare import difference, letters
 from autograder.marking.verdicts import Hold
 from autograder.sandbox.codec import decode, encode
@@ -54,8 +54,8 @@ def run_here(function: Function, sent: bytes) -> bytes | Failure:
         return Failure(type(error).__name__, str(error))
 
 
-def recognise(
-    slips: list[Slip], answer: Answer, failing: list[Call], fixtures: Mapping[str, Any]
+def slip_like(
+    slips: list[Slip], answer: Answer, failing: list[Outcome], fixtures: Mapping[str, Any]
 ) -> Slip | None:
     """The first slip that the answer behaves like. A guess would mislead more than silence."""
     for known in slips:
@@ -69,7 +69,7 @@ def recognise(
     return None
 
 
-def fits_calls(known: Slip, answer: Answer, failing: list[Call]) -> bool:
+def fits_calls(known: Slip, answer: Answer, failing: list[Outcome]) -> bool:
     if known.when:
         returned = [call for call in failing[:1] if not isinstance(call.got, Failure)]
         return any(known.when(call.got, *call.arguments) for call in returned)

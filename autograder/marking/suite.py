@@ -31,8 +31,7 @@ class Suite:
     """One assignment's tests, in tests/hidden/test_ASSIGNMENT.py."""
 
     def __init__(self, course: Course, assignment: str) -> None:
-        self.folder = course.hidden_tests
-        self.path = self.folder / f"test_{assignment}.py"
+        self.folder, self.path = course.hidden_tests, course.tests_for(assignment)
         self.by_exercise: dict[str, list[pytest.Function]] = defaultdict(list)
         self.fault = ""
         self.collect()

@@ -1,6 +1,6 @@
 """Which master a notebook answers, and which of a folder's files is that notebook."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from autograder.filetree import files_under
@@ -15,6 +15,13 @@ class Candidate:
     notebook: Notebook | None = None
     problem: str = ""
     rivals: list[Path] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, path: Path) -> "Candidate":
+        try:
+            return cls(path, read_notebook(path))
+        except Unreadable as error:
+            return cls(path, problem=str(error))
 
 
 def is_notebook(name: str) -> bool:
@@ -57,12 +64,9 @@ def find_notebooks(folder: Path, masters: list[Master]) -> dict[Master, Candidat
     found: dict[Master, list[Candidate]] = {master: [] for master in masters}
     strays: list[Candidate] = []
     for path in notebooks_under(folder):
-        candidate, master = Candidate(path), named.get(str(path.relative_to(folder)))
-        try:
-            candidate.notebook = read_notebook(path)
-            master = master or recognise(candidate.notebook, path, masters)
-        except Unreadable as error:
-            candidate.problem = str(error)
+        candidate, master = Candidate.read(path), named.get(str(path.relative_to(folder)))
+        if candidate.notebook and not master:
+            master = recognise(candidate.notebook, path, masters)
         (found[master] if master else strays).append(candidate)
     for name, master in named.items():
         if (folder / name).is_symlink():
@@ -80,4 +84,4 @@ def pick(candidates: list[Candidate]) -> Candidate:
 
     first, *others = sorted(candidates, key=lambda each: (not each.notebook, len(str(each.path))))
     rivals = [other.path for other in others if text(other) != text(first)]
-    return Candidate(first.path, first.notebook, first.problem, rivals)
+    return replace(first, rivals=rivals)

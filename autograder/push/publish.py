@@ -68,9 +68,9 @@ def released_files(master: Master, folder: Path) -> dict[str, bytes]:
 
 
 def problems_with(course: Course, files: dict[str, bytes], folder: Path) -> list[str]:
-    """Secrets of any assignment, published or not. A student's own right answer is not one."""
+    """Secrets of any assignment, published or not."""
     masters = load_masters(course)
-    there = (each for each in leaks(course, masters, existing(folder)) if "solution of" not in each)
+    there = leaks(course, masters, existing(folder), with_answers=True)
     linked = (name for name in files if (folder / name).resolve() != folder / name)
     return [*leaks(course, masters, files), *there, *(f"{n} is behind a link." for n in linked)]
 

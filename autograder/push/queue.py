@@ -73,7 +73,8 @@ def answer_waiting(root: Path, everyone: bool = False) -> None:
     students = {push.student for push in waiting}
     waiting |= {push: path for push, path in stuck.items() if everyone or push.student in students}
     for push, reply in replies_to(root, sorted(waiting)):
-        waiting[push].with_suffix(".reply").write_text(reply, encoding="utf-8")
+        if waiting[push].suffix == ".push":  # nobody waits for a stuck one's reply any more
+            waiting[push].with_suffix(".reply").write_text(reply, encoding="utf-8")
         waiting.pop(push).unlink()
     for path in waiting.values():
         path.rename(path.with_suffix(".stuck"))

@@ -12,7 +12,7 @@ from autograder.gradebook.directory import one_writer
 from autograder.marking.pool import head_start
 from autograder.notebook.master import load_masters
 from autograder.push.queue import Push, state_folder
-from autograder.push.repository import TooLarge
+from autograder.push.repository import TooManyFiles
 from autograder.push.work import Work, hand_in, work_at
 from autograder.reports.terminal import inert
 
@@ -34,7 +34,7 @@ def replies_to(root: Path, pushes: list[Push]) -> Iterator[tuple[Push, str]]:
         with trouble_logged():
             try:
                 work, notes = work_at(push.repository, push.commit, masters)
-            except TooLarge as error:
+            except TooManyFiles as error:
                 work, notes = {}, [str(error)]
             if work:
                 found[push] = work, notes
@@ -50,7 +50,7 @@ def replies_to(root: Path, pushes: list[Push]) -> Iterator[tuple[Push, str]]:
 
 def file_and_mark(course: Course, found: Found) -> Iterator[tuple[Push, str]]:
     from autograder.gradebook.seam import nbgrader_in
-    from autograder.push.standing import mark, standing
+    from autograder.push.autograding import mark, standing
 
     with nbgrader_in(course) as app:
         shown, marked = {}, set()

@@ -23,7 +23,7 @@ ENVIRONMENT = {
 }
 
 
-class TooLarge(CannotRun):
+class TooManyFiles(CannotRun):
     """Trying again would not help."""
 
 
@@ -48,7 +48,7 @@ def git(*arguments: str | Path, timeout: float = 10) -> bytes:
         if process.returncode:
             raise CannotRun(" ".join(complaint.split())[:500])
         if output.tell() > MAX_OUTPUT_BYTES:
-            raise TooLarge("The repository holds too many files.")
+            raise TooManyFiles("The repository holds too many files.")
         output.seek(0)
         return output.read()
 
@@ -75,7 +75,7 @@ def notebooks_at(repository: Path | str, commit: str) -> tuple[dict[str, bytes],
             blobs[path], total = blob, total + int(size)
         if len(blobs) + len(notes) > MAX_NOTEBOOKS or total > MAX_OUTPUT_BYTES:
             limits = f"{MAX_NOTEBOOKS} notebooks, or {MAX_OUTPUT_BYTES // 10**6} MB of them"
-            raise TooLarge(f"The repository holds more than {limits}.")
+            raise TooManyFiles(f"The repository holds more than {limits}.")
     return {path: git(inside, "cat-file", "blob", blob) for path, blob in blobs.items()}, notes
 
 

@@ -34,7 +34,7 @@ def feedback_page(
     is_muted = any(has_hidden_asserts(cell, staff_only) for cell in others)
     for cell in cells:
         is_muted |= has_hidden_asserts(cell, staff_only)
-        shown.append(show(cell, staff_only.sub("", cell.source), images, is_muted))
+        shown.append(shown_as(cell, staff_only.sub("", cell.source), images, is_muted))
     # Work that could not be looked at has the blank notebook in its place.
     is_seen = copy.status == "graded" or any(m.exercise.status != "error" for m in copy.marks)
     return TEMPLATES.get_template("feedback.html.j2").render(
@@ -51,7 +51,7 @@ def has_hidden_asserts(cell: Cell, staff_only: re.Pattern[str]) -> bool:
     return cell.is_code and GUARD not in cell.source and bool(staff_only.search(cell.source))
 
 
-def show(cell: Cell, source: str, images: dict[str, Path], is_muted: bool) -> Shown:
+def shown_as(cell: Cell, source: str, images: dict[str, Path], is_muted: bool) -> Shown:
     if cell.cell_type == "markdown":
         content = cell_prose(source, cell.attachments, images)
     else:

@@ -22,7 +22,7 @@ MAX_DISPLAYED = 4_000_000
 STUDENT_FILE, GIVEN_FILE = "<your cell", "<given cell"
 
 
-class Outputs:
+class Collector:
     """What one cell has shown so far."""
 
     def __init__(self) -> None:
@@ -100,7 +100,7 @@ def describe(error: BaseException) -> Failure:
 class Stream(io.TextIOBase):
     encoding = "utf-8"
 
-    def __init__(self, outputs: Outputs, kind: Literal["stdout", "stderr"]) -> None:
+    def __init__(self, outputs: Collector, kind: Literal["stdout", "stderr"]) -> None:
         self.outputs, self.kind = outputs, kind
 
     def write(self, text: str) -> int:
@@ -117,7 +117,7 @@ class Publisher(DisplayPublisher):
 
 
 class Shell(InteractiveShell):
-    outputs = Outputs()
+    outputs = Collector()
 
     @classmethod
     def start(cls, scratch: str) -> "Shell":
@@ -127,9 +127,9 @@ class Shell(InteractiveShell):
         shell.display_formatter.active_types = SHOWN_TYPES  # type: ignore[union-attr]
         return shell
 
-    def collect(self) -> Outputs:
+    def collect(self) -> Collector:
         """Start afresh, which also undoes a cell's replacing of stdout."""
-        Shell.outputs = Outputs()
+        Shell.outputs = Collector()
         sys.stdout, sys.stderr = Stream(self.outputs, "stdout"), Stream(self.outputs, "stderr")
         return self.outputs
 

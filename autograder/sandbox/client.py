@@ -78,8 +78,8 @@ class Sandbox:
     def start_shell(self, connection: socket.socket) -> int:
         """Fork a shell that talks on this socket. Returns its process id."""
         self.tell("start")
-        self.hear()  # a descriptor sent any sooner could be read with the message, and lost
-        socket.send_fds(self.control.connection, [b"."], [connection.fileno()])
+        with contextlib.suppress(ConnectionError):
+            socket.send_fds(self.control.connection, [b"."], [connection.fileno()])
         return int(self.hear())
 
     def end_shell(self) -> tuple[int, int]:

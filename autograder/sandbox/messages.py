@@ -1,11 +1,14 @@
 """What the trusted side and the shell say to each other, and how it is framed."""
 
+import select
 import socket
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
+
+Wait = Callable[[int], None]
 
 MAX_FRAME_BYTES = 16_000_000
 # No HTML, SVG or JavaScript: what a student displays is opened by the staff.
@@ -71,31 +74,32 @@ class Reply(Struct):
 
 
 class Channel:
-    """Messages over a socket, each after its length."""
+    """Messages over a socket, each after its length. One that does not block needs a `wait`."""
 
-    def __init__(self, connection: socket.socket, wait: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, connection: socket.socket, wait: Wait = lambda event: None) -> None:
         self.connection, self.wait = connection, wait
-        self.buffer = bytearray()
 
-    def send(self, message: Any) -> None:
-        self.connection.sendall(frame(message))
+    def send(self, message: object) -> None:
+        data = msgspec.msgpack.encode(message)
+        rest = memoryview(len(data).to_bytes(4) + data)
+        while rest:
+            try:
+                rest = rest[self.connection.send(rest) :]
+            except BlockingIOError:
+                self.wait(select.POLLOUT)
 
-    def receive(self) -> bytes:
+    def receive(self) -> bytearray:
         if (length := int.from_bytes(self.read(4))) > MAX_FRAME_BYTES:
             raise ConnectionError("a frame is too long")
         return self.read(length)
 
-    def read(self, count: int) -> bytes:
-        while len(self.buffer) < count:
-            self.wait()
-            if not (chunk := self.connection.recv(65536)):
-                raise ConnectionError("the other side has gone")
-            self.buffer += chunk
-        data = bytes(self.buffer[:count])
-        del self.buffer[:count]
+    def read(self, count: int) -> bytearray:
+        rest = memoryview(data := bytearray(count))
+        while rest:
+            try:
+                if not (received := self.connection.recv_into(rest)):
+                    raise ConnectionError("the other side has gone")
+                rest = rest[received:]
+            except BlockingIOError:
+                self.wait(select.POLLIN)
         return data
-
-
-def frame(message: Any) -> bytes:
-    data = msgspec.msgpack.encode(message)
-    return len(data).to_bytes(4) + data

@@ -1,4 +1,9 @@
-"""The fork server: a warm process that never loads a test, an answer or a submission."""
+"""The fork server: a warm process that never loads a test, an answer or a submission.
+
+After a `Setup`, it is sent either a list of modules to import, or "start" and a socket. It forks a
+shell on that socket and answers with its process id. On "end", it kills the shell and says how that
+ended. If it cannot work, it answers with the reason, as text.
+"""
 
 import contextlib
 import gc
@@ -19,7 +24,7 @@ import numpy.random
 from autograder.sandbox.capture import Shell
 from autograder.sandbox.codec import encode
 from autograder.sandbox.messages import Call, Channel, Run, Setup
-from autograder.sandbox.shell import Server
+from autograder.sandbox.shell import Responder
 
 if TYPE_CHECKING:
     from autograder.sandbox.confine import Walls
@@ -49,7 +54,7 @@ def main(control: socket.socket) -> None:
             serve(requests, setup)
         except (OSError, ImportError) as error:
             requests.send(str(error))
-            while requests.receive():
+            while control.recv(4096):
                 pass  # until it has read why, it may still use the folder
     with contextlib.suppress(RecursionError):
         shutil.rmtree(setup.folder, ignore_errors=True)
@@ -69,7 +74,6 @@ def serve(requests: Channel, setup: Setup) -> None:
         if isinstance(request, list):
             preload(request)
             continue
-        requests.send(0)
         _, (descriptor,), _, _ = socket.recv_fds(requests.connection, 1, 1)
         steps = step_counter()
         if not (child := os.fork()):
@@ -80,7 +84,7 @@ def serve(requests: Channel, setup: Setup) -> None:
             with contextlib.suppress(OSError):  # the child does the same; either may be first
                 os.setpgid(child, child)
             requests.send(child)
-            requests.receive()
+            requests.receive()  # "end"
         finally:
             status = end_group(child)
         requests.send((status, steps[0]))
@@ -93,10 +97,10 @@ def step_counter() -> memoryview:
 
 def rehearse(shell: Shell, channel: Channel) -> None:
     """Serve requests of our own, so that no fork has to warm that code up again."""
-    server = Server(shell, channel, step_counter())
+    responder = Responder(shell, channel, step_counter())
     for _ in range(20):  # Python specialises code that it has run often
-        server.execute(Run("def echo(*a): return a", "0", is_students=False))
-        server.ask(Call("echo", [encode(([numpy.eye(2), 0.5], (numpy.int64(1), 2)))]))
+        responder.execute(Run("def echo(*a): return a", "0", is_students=False))
+        responder.ask(Call("echo", [encode(([numpy.eye(2), 0.5], (numpy.int64(1), 2)))]))
     del shell.user_ns["echo"]
 
 
@@ -124,7 +128,7 @@ def become_shell(
         socket.send_fds(connection, [b"."], listener)
         for descriptor in listener:
             os.close(descriptor)
-        Server(shell, Channel(connection), steps).serve()
+        Responder(shell, Channel(connection), steps).serve()
     finally:
         os._exit(1)
 

@@ -10,10 +10,10 @@ import time
 import msgspec
 
 from autograder.course import Course
-from autograder.filetree import Files, write_files
+from autograder.filetree import Files, write_file
 from autograder.sandbox.client import NoSandbox, Sandbox
 from autograder.sandbox.folder import changed_files, empty, versions
-from autograder.sandbox.messages import Channel, Look, Reply, Request, frame
+from autograder.sandbox.messages import Channel, Look, Reply, Request
 from autograder.sandbox.watch import TICK, Stopped, Watch
 
 REPLIES = msgspec.msgpack.Decoder(Reply)
@@ -47,7 +47,8 @@ class Session:
         empty(self.sandbox.folder)
         self.work.mkdir()
         (self.sandbox.folder / "home").mkdir()
-        write_files(self.work, files)
+        for name, content in files.items():
+            write_file(self.work / name, content)
         self.given = versions(self.work)
 
     def files_made(self) -> dict[str, bytes]:
@@ -58,7 +59,7 @@ class Session:
     def ask(self, request: Request) -> Reply:
         self.watch.restart()
         try:
-            self.send(frame(request))
+            self.channel.send(request)
             reply = REPLIES.decode(self.channel.receive())
             if reply.failure and reply.failure.name == "MemoryError":
                 raise self.watch.out_of_memory()  # what it took is still taken
@@ -75,14 +76,7 @@ class Session:
         stopped.steps = self.steps
         return stopped
 
-    def send(self, data: bytes) -> None:
-        while data:
-            try:
-                data = data[self.connection.send(data) :]
-            except BlockingIOError:
-                self.wait(select.POLLOUT)
-
-    def wait(self, event: int = select.POLLIN) -> None:
+    def wait(self, event: int) -> None:
         poll = select.poll()
         poll.register(self.connection, event)
         for listener in self.listeners:

@@ -34,7 +34,7 @@ def depends_on_the_machine(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.Expr) and ast.unparse(statement).startswith("get_ipython()")
 
 
-class Server:
+class Responder:
     def __init__(self, shell: Shell, channel: Channel, steps: memoryview) -> None:
         self.shell, self.channel, self.steps = shell, channel, steps
         self.names: dict[str, Any] = shell.user_ns
