@@ -48,7 +48,7 @@ def test_a_formula_arrives_equal_and_unevaluated():
     x = sp.Symbol("x", real=True)
     formula = sp.Max(0, x) * sp.Heaviside(x, 0) + sp.Rational(1, 3)
     assert decode(encode(formula)).doit() == formula
-    assert decode(encode(sp.sin(x))) == Opaque("a formula that uses sin")
+    assert decode(encode(sp.tan(x))) == Opaque("a formula that uses tan")
 
 
 @pytest.mark.parametrize(

@@ -149,7 +149,11 @@ def test_a_roster_is_loaded_whole_or_not_at_all(course):
     roster.write_text("id\n2.02712E+11\n")
     with gradebook(course) as book, pytest.raises(CannotRun, match="saved as a number"):
         load_roster(book, roster)
-    roster.write_text("\ufeffID;First name\r\n008;Bo\r\n")
+    for text, cause in [("Student,Email\nAnn,", "column named `id`"), ("id\n1\na b", "line 3")]:
+        roster.write_text(text)
+        with gradebook(course) as book, pytest.raises(CannotRun, match=cause):
+            load_roster(book, roster)
+    roster.write_text("\ufeffUsername;Student ID;First name\r\nbwu;008;Bo\r\n")
     with gradebook(course) as book:
         load_roster(book, roster)
         assert [(each.id, each.first_name) for each in book.students] == [("008", "Bo")]

@@ -12,6 +12,7 @@ import sympy as sp
 from autograder.marking.compare import as_fraction
 from autograder.marking.formulas import expect_formula
 from autograder.marking.verdicts import Hold, Wrong
+from autograder.sandbox.codec import decode, encode
 
 REAL = {s.name: s for s in sp.symbols("a1:4 b1:4 x1 x2 x y z w v t N L s", real=True)}
 DOMAINS = {
@@ -92,7 +93,12 @@ COURSE = {
         ],
     ),
     "1 + v*w*Step(w*x)": (
-        ["diff(x + v*ReLU(w*x), x)", "1 + v*ReLU(w*x)/x", "1 + v*w*ReLU(w*x)/(w*x)"],
+        [
+            "diff(x + v*ReLU(w*x), x)",
+            "1 + v*ReLU(w*x)/x",
+            "1 + v*w*ReLU(w*x)/(w*x)",
+            "Piecewise((1 + v*w, raw(And, ReLU(w*x) > 0, w*x/ReLU(w*x) > 0)), (1, True))",
+        ],
         ["v*w*Step(w*x)", "1 + v*w", "1 + v*w*Step(x)"],
     ),
     "(N**2 + N + 2)/2": (
@@ -106,8 +112,14 @@ COURSE = {
         ["2**N", "N*(N - 1)/2 + 1", "N*(N + 1)/2 + Step(N)", "N**2//2 + N//2 + 1"],
     ),
     "N + 1": (
-        ["abs(N) + 1", "Max(1, N + 1)"],
-        ["2*N", "(N**2 - 1)/(N - 1)", "Piecewise((0, Eq(N, 977)), (N + 1, True))"],
+        ["abs(N) + 1", "Max(1, N + 1)", "N + 1 + (N**2 + N) % 2"],
+        [
+            "2*N",
+            "N + 1 + N % 2",
+            "N + cos(N)",
+            "(N**2 - 1)/(N - 1)",
+            "Piecewise((0, Eq(N, 977)), (N + 1, True))",
+        ],
     ),
     "s**L": (
         ["exp(L*log(s))", "s*s**(L - 1)", "(1/s)**-L", "abs(s)**L", "(s**2)**(L/2)", "1.0*s**L"],
@@ -214,6 +226,25 @@ def test_a_term_too_small_to_see_does_not_pass(extra):
 def test_a_true_identity_out_of_reach_is_held(got, want):
     with pytest.raises(Hold):
         mark(got, want)
+
+
+@pytest.mark.parametrize(
+    "far_away",
+    [
+        "raw(Max, raw(Max, raw(Max, 2*x, y)**1000, y)**1000, y)**1000",
+        "sqrt(x**900 + y**900 + x*y + 1)",
+        "(x + y + 1)**40*(x - y + 2)**40",
+        "sqrt(expand((exp(erfc(x)) + 1)**2))",
+    ],
+)
+def test_trouble_that_no_small_place_meets_does_not_pass_or_break_the_marker(far_away):
+    with pytest.raises((Wrong, Hold)):
+        mark(f"raw(Add, x + y, Piecewise(({far_away}, x > 100), (0, True)))", "x + y")
+
+
+def test_a_function_that_cannot_leave_the_sandbox_is_held():
+    with pytest.raises(Hold, match="uses gamma"):
+        expect_formula(decode(encode(typed("gamma(N + 2)/gamma(N + 1)"))), typed("N + 1"))
 
 
 def test_floats_are_read_as_the_fractions_that_were_meant():

@@ -81,7 +81,7 @@ def test_nothing_is_written_if_a_secret_would_be_there(course, tmp_path, spoil, 
 
 
 def test_a_secret_is_found_whatever_its_folder_is_called(built_course, tmp_path):
-    (folder := tmp_path / "the solution of week 1").mkdir()
+    (folder := tmp_path / ".the solution of week 1").mkdir()
     shutil.copy(built_course / "reference/xor.py", folder)
     with pytest.raises(CannotRun, match="part of reference/xor.py"):
         publish(built_course, tmp_path)

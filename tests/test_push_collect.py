@@ -13,6 +13,7 @@ from nbgrader.coursedir import CourseDirectory
 from autograder.course import CannotRun, load_course
 from autograder.lms.roster import read_roster
 from autograder.notebook.master import load_masters
+from autograder.push.collect import COLUMNS
 from autograder.push.work import digest, hand_in, work_at
 from tests.pushing import NO_OFFSET, Repository
 from tests.support import Work, run
@@ -30,6 +31,7 @@ def test_a_bad_repository_is_reported_and_the_rest_are_filed(course, tmp_path):
             "../out": good.folder,
             "empty": empty.folder,
             "none": "",
+            "": good.folder,
             "007": good.folder,
         }
         lines = ["\ufeffName;Student ID;Repository URL", ";;"]
@@ -40,7 +42,7 @@ def test_a_bad_repository_is_reported_and_the_rest_are_filed(course, tmp_path):
         output = run("foldlab", *arguments, cwd=course, status=2, env=os.environ | lax).stdout
     told = dict(line.split(": ", 1) for line in output.splitlines()[:-1])
     assert told.pop("007") == "filed 01_collapse."
-    assert len(told) == 7 and all(line.startswith("NOT COLLECTED") for line in told.values())
+    assert len(told) == 8 and all(line.startswith("NOT COLLECTED") for line in told.values())
     assert "within 3 seconds" in told["silent"] and "no commits" in told["empty"]
     assert not trace.exists()
     (folder,) = course.glob("submitted/*/*")
@@ -51,8 +53,8 @@ def test_a_bad_repository_is_reported_and_the_rest_are_filed(course, tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("name,url\na,b", "one column named `id`"),
-        ("id,repo,repository\na,b,c", "one column named `url`"),
+        ("name,url\na,b", "a column named `id`"),
+        ("id,address\na,b", "a column named `url`"),
         ("id,url\na,b\na,c", "on line 2 too, and differs"),
         ("id,url\n", "no students"),
     ],
@@ -60,7 +62,7 @@ def test_a_bad_repository_is_reported_and_the_rest_are_filed(course, tmp_path):
 def test_an_ambiguous_roster_is_refused(tmp_path, text, cause):
     (tmp_path / "roster.csv").write_text(text)
     with pytest.raises(CannotRun, match=cause):
-        read_roster(tmp_path / "roster.csv", ("id", "url"))
+        read_roster(tmp_path / "roster.csv", COLUMNS, {})
 
 
 def test_renamed_and_damaged_notebooks_are_found(built_course, tmp_path):

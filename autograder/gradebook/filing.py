@@ -54,10 +54,10 @@ def stamp(received: datetime) -> bytes:
     return f"{time:%Y-%m-%d %H:%M:%S.%f} UTC".encode()
 
 
-def require_safe_id(name: str) -> None:
+def require_safe_id(name: str, where: str = "") -> None:
     if not SAFE_ID.fullmatch(name) or is_litter(name):
         rule = "up to 128 letters, digits and . _ @ - with a letter or digit first"
-        raise CannotRun(f"{name!a} cannot be an id: use {rule}.")
+        raise CannotRun(f"{where}{name!a} cannot be an id: use {rule}.")
 
 
 def is_work(name: str) -> bool:

@@ -7,56 +7,52 @@ from nbgrader.api import Gradebook, Student
 
 from autograder.course import CannotRun
 from autograder.gradebook.filing import require_safe_id
-from autograder.sheets import Sheet, read_sheet
+from autograder.sheets import read_sheet
+
+Titles = dict[str, tuple[str, ...]]  # for each field, what its column may be called, best first
 
 AS_A_NUMBER = re.compile(r"\d+[.,]0|\d[.,]\d+E\+\d+")
-TITLES = {  # where a sheet has several for one field, only the first settles it
-    "id": ("id", "student id", "student", "username", "roster identifier"),
+IDS = ("id", "student id", "username")
+DETAILS: Titles = {
     "first_name": ("first name",),
     "last_name": ("last name", "surname"),
     "email": ("email", "email address"),
     "lms_user_id": ("lms user id",),
-    "url": ("url", "repository", "repository url", "repo", "repo url", "student repository url"),
 }
 
 
-def read_roster(path: Path, required: tuple[str, ...], *optional: str) -> dict[str, dict[str, str]]:
-    """By id, each student's fields. One that the sheet lacks is empty."""
+def read_roster(path: Path, required: Titles, optional: Titles) -> dict[int, dict[str, str]]:
+    """Each student's fields, by line. A row that only repeats another is left out."""
     sheet = read_sheet(path)
-    columns = {name: column_of(sheet, name, name in required) for name in (*required, *optional)}
+    present = {column.replace("_", " "): column for column in sheet.columns}
+    columns = {}
+    for field, titles in (required | optional).items():
+        if title := next((title for title in titles if title in present), None):
+            columns[field] = present[title]
+        elif field in required:
+            named = " or ".join(f"`{title}`" for title in titles)
+            raise CannotRun(f"{path} needs a column named {named}. {sheet.on_offer}")
     first: dict[str, tuple[int, dict[str, str]]] = {}
     for row, record in sheet.records():
-        said = {field: record[column] if column else "" for field, column in columns.items()}
-        student, where = said["id"], f"{path}, line {row.line}"
-        if not student:
-            raise CannotRun(f"{where}: expected an id in the column `{columns['id']}`.")
-        for id in filter(AS_A_NUMBER.fullmatch, (student, said.get("lms_user_id", ""))):
+        said = {field: record[column] for field, column in columns.items()}
+        where = f"{path}, line {row.line}"
+        for id in filter(AS_A_NUMBER.fullmatch, (said["id"], said.get("lms_user_id", ""))):
             raise CannotRun(f"{where}: {id} was saved as a number. Format its column as text.")
-        line, earlier = first.setdefault(student, (row.line, said))
+        line, earlier = first.setdefault(said["id"] or where, (row.line, said))
         if earlier != said:
-            raise CannotRun(f"{where}: {student!a} is on line {line} too, and differs.")
+            raise CannotRun(f"{where}: {said['id']!a} is on line {line} too, and differs.")
     if not first:
         raise CannotRun(f"{path} has no students under its header.")
-    return {student: said for student, (_, said) in first.items()}
-
-
-def column_of(sheet: Sheet, field: str, is_required: bool) -> str | None:
-    titles = TITLES[field]
-    found = [column for column in sheet.columns if column.replace("_", " ") in titles]
-    found = [column for column in found if column.replace("_", " ") == titles[0]] or found
-    if len(found) > 1 or (is_required and not found):
-        named = " or ".join(f"`{title}`" for title in titles)
-        raise CannotRun(f"{sheet.path} needs one column named {named}. {sheet.on_offer}")
-    return next(iter(found), None)
+    return dict(first.values())
 
 
 def load_roster(gradebook: Gradebook, path: Path) -> int:
     """Add or update every student in the file, or none. Returns how many it names."""
-    roster = read_roster(path, ("id",), "first_name", "last_name", "email", "lms_user_id")
+    roster = read_roster(path, {"id": IDS}, DETAILS)
     known = {student.id: student for student in gradebook.students}
-    for id, said in roster.items():
-        require_safe_id(id)
-        gradebook.db.add(student := known.get(id) or Student(id=id))
+    for line, said in roster.items():
+        require_safe_id(said["id"], f"{path}, line {line}: ")
+        gradebook.db.add(student := known.get(said["id"]) or Student(id=said["id"]))
         for field, value in said.items():
             setattr(student, field, value or getattr(student, field))
     gradebook.db.commit()

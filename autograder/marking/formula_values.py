@@ -8,7 +8,7 @@ import sympy as sp
 
 from autograder.marking.compare import as_fraction
 
-MAX_BITS, MAX_EXPONENT, MAX_TERMS = 2048, 1000, 2000
+MAX_BITS, MAX_EXPONENT, MAX_DEGREE, MAX_TERMS = 2048, 1000, 40, 2000
 NOISE = sp.Rational(1, 10**40)  # below this, a rounded value cannot be told from 0
 Place = dict[str, sp.Rational]
 
@@ -26,7 +26,7 @@ class TooLarge(Undecided):
 
 
 class Point:
-    """Values at one place: exact, except that exp, log, erf and pi are rounded to `digits`."""
+    """Values at one place: exact, except that functions such as exp are rounded to `digits`."""
 
     def __init__(self, symbols: Place, digits: int = 0) -> None:
         self.symbols, self.digits, self.on_kink = symbols, digits, False
@@ -67,6 +67,10 @@ class Point:
         return bounded(self.apply(node.func, *map(self.value, node.args)))
 
     def holds(self, node: sp.Basic) -> bool:
+        if isinstance(node, sp.And | sp.Or):  # lazily, since one condition may guard the next
+            return (all if isinstance(node, sp.And) else any)(map(self.holds, node.args))
+        if isinstance(node, sp.ITE):
+            return self.holds(node.args[1 if self.holds(node.args[0]) else 2])
         if not node.is_Relational:
             return bool(node.func(*map(self.holds, node.args)))
         if {sp.oo, -sp.oo} & {*node.args}:
@@ -87,9 +91,11 @@ class Point:
                 return sp.S.Zero
             case sp.floor | sp.ceiling, [x]:
                 return self.floor(x) if operation is sp.floor else -self.floor(-x)
+            case sp.Mod, [x, size]:
+                return x - size * self.floor(x * self.power(size, sp.S.NegativeOne))
             case sp.Pow, [base, exponent]:
                 return self.power(base, exponent)
-            case sp.exp | sp.sinh | sp.cosh | sp.tanh, [x]:
+            case sp.exp | sp.sinh | sp.cosh | sp.tanh | sp.sin | sp.cos, [x]:
                 return self.smooth(operation, modest(x))
             case sp.erf | sp.erfc, [x]:
                 return self.smooth(operation, x)
@@ -131,15 +137,21 @@ def number_meant(number: sp.Float) -> sp.Expr:
 def exact_root(value: sp.Expr) -> sp.Expr | None:
     """The rational function whose square this is, if there is one."""
     above, below = value.as_numer_denom()
-    scale, factors = sp.sqf_list(expanded(above * below))
+    try:
+        scale, factors = sp.sqf_list(expanded(above * below))
+    except sp.BasePolynomialError:
+        return None
     if not sp.sqrt(scale).is_Rational or any(power % 2 for _, power in factors):
         return None
     return sp.sqrt(scale) * sp.Mul(*(factor ** (power // 2) for factor, power in factors)) / below
 
 
 def bounded(value: sp.Expr) -> sp.Expr:
-    if value.is_Rational and max(abs(value.p), value.q).bit_length() > MAX_BITS:
-        raise TooLarge
+    for part in sp.preorder_traversal(value):
+        if part.is_Rational and max(abs(part.p), part.q).bit_length() > MAX_BITS:
+            raise TooLarge
+        if part.is_Pow and part.exp.is_Rational and abs(part.exp) > MAX_DEGREE:
+            raise TooLarge
     return value
 
 

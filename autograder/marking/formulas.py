@@ -9,6 +9,7 @@ import sympy as sp
 from autograder.marking.formula_proof import is_integer, unproved_pieces
 from autograder.marking.formula_values import NOISE, Place, Point, TooLarge, Undecided, Undefined
 from autograder.marking.verdicts import Hold, Wrong
+from autograder.sandbox.codec import Opaque
 
 # Places are drawn from each row in turn, so the first counterexample is the easiest to check.
 COORDINATES = ["1 2 -1 -2", "0 1 2 3 -1 -2 -3", "1/2 3/2 -1/2 -3/2 4 5 -4", "1/8 -1/8 7 -9 30 -30"]
@@ -36,6 +37,8 @@ def as_formula(answer: object) -> sp.Expr:
             return answer
         case bool() | sp.logic.boolalg.Boolean():
             raise Wrong("that is true or false, not a formula; for a power, use ** and not ^")
+        case Opaque(description) if description.startswith("a formula that uses"):
+            raise Hold(f"it is {description}, which the grader does not know")
         case Real():
             return sp.Rational(answer) if isinstance(answer, Rational) else sp.Float(float(answer))
     raise Wrong("that is not a formula; build one from the symbols given")

@@ -37,9 +37,9 @@ class Worker:
         self.pipe.send(course)
 
     def suits(self, course: Course) -> bool:
-        """Only if it is confined just as a new one would be."""
+        """Only if it is confined just as a new one would be. One that has spoken has failed."""
         mine, wanted = ((c.root, c.settings, readable_paths(c)) for c in (self.course, course))
-        return mine == wanted
+        return mine == wanted and not self.pipe.poll()
 
     def close(self) -> None:
         self.pipe.close()

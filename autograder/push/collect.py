@@ -9,13 +9,17 @@ from autograder.course import CannotRun, Course
 from autograder.gradebook.directory import one_writer
 from autograder.gradebook.filing import require_safe_id
 from autograder.gradebook.seam import nbgrader_in
-from autograder.lms.roster import read_roster
+from autograder.lms.roster import IDS, Titles, read_roster
 from autograder.notebook.master import load_masters
 from autograder.push.repository import git
 from autograder.push.work import hand_in, work_at
 from autograder.reports.terminal import inert
 
 AT_ONCE = 8
+COLUMNS: Titles = {
+    "id": (*IDS, "roster identifier", "student"),
+    "url": ("url", "repository url", "repo url", "student repository url", "repository", "repo"),
+}
 
 
 def clone(student: str, url: str, folder: Path, timeout: float) -> Path:
@@ -30,17 +34,17 @@ def clone(student: str, url: str, folder: Path, timeout: float) -> Path:
 
 
 def collect_roster(course: Course, path: Path, received: datetime, timeout: float) -> int:
-    roster = {student: said["url"] for student, said in read_roster(path, ("id", "url")).items()}
-    masters, failed = load_masters(course), []
+    roster, masters, failed = read_roster(path, COLUMNS, {}), load_masters(course), []
     owners: dict[str, str] = {}
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(AT_ONCE) as pool:
         with nbgrader_in(course) as app:  # left at once: an address may be a relative path
             coursedir = app.coursedir
         clones = {
-            student: pool.submit(clone, student, url, Path(scratch, str(number)), timeout)
-            for number, (student, url) in enumerate(roster.items())
+            line: pool.submit(clone, said["id"], said["url"], Path(scratch, str(line)), timeout)
+            for line, said in roster.items()
         }
-        for student, cloning in clones.items():
+        for line, cloning in clones.items():
+            student = roster[line]["id"] or f"Line {line}"
             try:
                 work, notes = work_at(cloning.result(), "HEAD", masters)
                 with one_writer(course.root):
@@ -49,7 +53,7 @@ def collect_roster(course: Course, path: Path, received: datetime, timeout: floa
                 failed.append(student)
                 print(inert(f"{student}: NOT COLLECTED. {error}"), flush=True)
                 continue
-            if (first := owners.setdefault(roster[student], student)) != student:
+            if (first := owners.setdefault(roster[line]["url"], student)) != student:
                 notes.append(f"{first} has the same repository.")
             news = f"filed {', '.join(filed)}." if filed else "nothing new."
             print(inert(" ".join([f"{student}: {news}", *notes])), flush=True)

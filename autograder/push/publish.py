@@ -4,7 +4,7 @@ from pathlib import Path
 
 from autograder.authoring.leaks import leaks
 from autograder.course import CannotRun, Course
-from autograder.filetree import files_under, is_litter, replace_file
+from autograder.filetree import is_litter, replace_file
 from autograder.gradebook.seam import nbgrader_in
 from autograder.notebook.files import read_notebook
 from autograder.notebook.master import Master, load_masters
@@ -77,11 +77,10 @@ def problems_with(course: Course, files: dict[str, bytes], folder: Path) -> list
 
 def existing(folder: Path) -> dict[str, bytes]:
     """What a commit there would hold."""
+    paths = folder.rglob("*")
     if (folder / ".git").exists():
         names = listed("-C", folder, "ls-files", "-zco", "--exclude-standard")
-    else:
-        names = [name for name, _ in files_under(folder)]
-    paths = (folder / name for name in names)
+        paths = (folder / name for name in names)
     return {str(p): p.read_bytes() for p in paths if p.is_file() and not p.is_symlink()}
 
 

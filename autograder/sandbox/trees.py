@@ -22,8 +22,8 @@ OPERATIONS = {
         *(sp.Add, sp.Mul, sp.Pow, sp.Abs, sp.Max, sp.Min, sp.sign, sp.Heaviside, sp.DiracDelta),
         *(sp.Piecewise, ExprCondPair, sp.And, sp.Or, sp.Not, sp.ITE),
         *(sp.Lt, sp.Le, sp.Gt, sp.Ge, sp.Eq, sp.Ne),
-        *(sp.exp, sp.log, sp.erf, sp.erfc, sp.tanh, sp.sinh, sp.cosh),
-        *(sp.floor, sp.ceiling, sp.binomial, sp.factorial),
+        *(sp.exp, sp.log, sp.erf, sp.erfc, sp.tanh, sp.sinh, sp.cosh, sp.sin, sp.cos),
+        *(sp.floor, sp.ceiling, sp.Mod, sp.binomial, sp.factorial),
     )
 }
 
