@@ -67,7 +67,7 @@ def find_course(folder: Path | None = None) -> Course:
     for root in (Path.cwd(), *Path.cwd().parents):
         if (root / CONFIG_NAME).is_file():
             return load_course(root)
-    raise CannotRun(f"No {CONFIG_NAME} here or above. Pass --course DIR, or run foldlab init DIR.")
+    raise CannotRun(f"No {CONFIG_NAME} here or above. Name the course with --course DIR.")
 
 
 def load_course(root: Path, source: str = "source") -> Course:

@@ -118,6 +118,11 @@ def comment_in_the_stub(work):
     work["compose"] = work["compose"].replace("YOUR CODE HERE", "see below")
 
 
+def stub_without_its_docstring(work):
+    retype(work, keep_stub=True)
+    work["compose"] = "def compose(first,second):\n  # see below\n  raise NotImplementedError()"
+
+
 def typed_into_setup(text):
     return lambda w: w.answer(
         setup=w["setup"] + text, affine="affine = lambda W, b, x: dot(W, x) + b"
@@ -129,6 +134,7 @@ REARRANGED = {
     "formula_with_helper_below": formula_with_helper_below,
     "experiment_on_a_copy": experiment_on_a_copy,
     "comment_in_the_stub": comment_in_the_stub,
+    "stub_without_its_docstring": stub_without_its_docstring,
     "rebound_above_its_check": lambda w: w.insert_after("fit_line", "fit_line = 3"),
     "try_in_locked_cell": typed_into_setup(
         "\ntry: from numpy import dot\nexcept ImportError: pass"

@@ -99,7 +99,8 @@ def test_moodle_namesakes_stay_apart_and_the_roster_gives_ids(take, work, tmp_pa
         "Zoë O'Neil_13_assignsubmission_file_c.ipynb": work(),
         "Bo Wu_14_assignsubmission_file/c.ipynb": work(),
     }
-    take(later, aliases={"bo_wu": {"s14"}})
+    outcomes = take(later, aliases={"bo_wu": {"s14"}, "s14": {"s14"}}).outcomes
+    assert sorted(outcomes["not on the roster"]) == ["jo_li-12", "zoë_o_neil"]
     students = [name.split("/")[0] for name in filed(tmp_path)]
     assert students == ["jo_li-12", "jo_li", "s14", "zoë_o_neil"]
 

@@ -159,7 +159,14 @@ def test_values_formulas_and_choices_are_never_given_away(built_course, tmp_path
 
 @pytest.mark.parametrize(
     "typed, advice",
-    [("'N**2/2 + N/2 + 1'", "quotes"), ("(N^2 + N)/2 + 1", "**"), ("max(0, N)", "use ReLU")],
+    [
+        ("'N**2/2 + N/2 + 1'", "quotes"),
+        ("(N^2 + N)/2 + 1", "**"),
+        ("max(0, N)", "use ReLU"),
+        ("2N", "2 * x"),
+        ("math.exp(N)", "sp.exp"),
+        ("np.exp(N)", "sp.exp"),
+    ],
 )
 def test_a_mistyped_formula_is_told_what_to_type(built_course, tmp_path, typed, advice):
     exercise = one(built_course, tmp_path, "04_regions", r_plane=f"r_plane = {typed}")["exercises"][

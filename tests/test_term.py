@@ -148,6 +148,8 @@ def test_a_term(course, tmp_path):
     mark_by_hand(course, "cy", **dict.fromkeys([*cells, "double_check", "essay"], 1))
     mark_by_hand(course, "ada", essay=2)
     mark_by_hand(course, "bo", essay=0)
+    said = autograde(course, ONE)
+    assert "1 settled by hand" in said and "HELD" not in said
     scores, said = exported(course)
     assert scores == {"ada": "19.8", "bo": "20.0", "cy": "11.0", "di": "", "ed": "21.0", "flo": ""}
     assert "a written answer still needs its mark: ed" in said

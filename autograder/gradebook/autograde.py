@@ -69,7 +69,7 @@ class Autograde(converters.Autograde):  # type: ignore[misc]
                     self.log.error("The gradebook has no student %s.", inert(student))
                 summary = Batch(self, course, gradebook, name).run(students - refused)
                 summary.write(self.log)
-                unreadable = (each for each in summary.unmarked if each.status == "unreadable")
+                unreadable = (each for each in summary.unsettled if each.status == "unreadable")
                 failures |= refused | {str(result.student) for result in unreadable}
         return failures
 

@@ -30,7 +30,7 @@ def write_report(course: Course, assignment: str | None, path: Path) -> None:
             if (copies := current_copies(app, Ledger(gradebook, known[name])))
         ]
     if not found:
-        raise CannotRun("There are no marks to report yet. Run nbgrader autograde first.")
+        raise CannotRun(f"{assignment or 'The course'} has no marks yet. Run nbgrader autograde.")
     page = report_page(course.settings.title or course.root.name, found, names)
     path.write_text(page, encoding="utf-8")
 

@@ -31,9 +31,21 @@ class Summary:
         else:
             self.unmarked.append(result)
 
+    @property
+    def unsettled(self) -> list[Result]:
+        """Manual marks for all that the grader could not judge end a hold."""
+        lacking = {(student, cell) for student, cell, has_mark in self.waiting if not has_mark}
+
+        def is_settled(result: Result) -> bool:
+            unjudged = {(result.student, e.cell) for e in result.exercises if e.status == "error"}
+            return bool(unjudged) and not unjudged & lacking
+
+        return [result for result in self.unmarked if not is_settled(result)]
+
     def write(self, log: logging.Logger) -> None:
         counts = Counter(marked=len(self.scores))
-        counts.update(result.status for result in self.unmarked)
+        counts.update(result.status for result in self.unsettled)
+        counts["settled by hand"] = len(self.unmarked) - len(self.unsettled)
         counts.update(unchanged=self.unchanged, late=len(self.late))
         log.info("%s: %s", self.assignment, ", ".join(f"{n} {of}" for of, n in counts.items() if n))
         for line in self.news():
@@ -57,5 +69,5 @@ class Summary:
         for student, cell, has_mark in sorted(self.waiting):
             if has_mark:
                 yield f"CHECK {student}: the answer has changed since {cell} got its manual mark."
-        for result in sorted(self.unmarked, key=lambda result: result.student or ""):
+        for result in sorted(self.unsettled, key=lambda result: result.student or ""):
             yield f"{result.status.upper()} {result.student}: {' '.join(result.notes)}"

@@ -53,6 +53,9 @@ class Import:
                     self.not_placed.append((name, str(error).rstrip(".")))
         finally:
             save_imported(self.coursedir, self.assignment, record)
+        unknown = [each for each in self.outcomes.get("new", []) if each.lower() not in aliases]
+        if aliases and unknown:
+            self.outcomes["not on the roster"] = unknown
         return system
 
     def place(self, system: str, attempt: Attempt, placed: Owner) -> list[str]:

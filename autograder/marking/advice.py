@@ -11,6 +11,10 @@ FOR_ERRORS = {
     r"TypeError: cannot determine truth value": (
         "Python's max and if cannot decide about a symbol. In a formula, use ReLU or Step."
     ),
+    r"SyntaxError: invalid (decimal|imaginary) literal": "A product needs its *, as in 2 * x.",
+    r"Cannot convert expression to float|ufunc does not support argument 0 of type": (
+        "math and numpy cannot work on a symbol. In a formula, use sp.exp, sp.sqrt and so on."
+    ),
     r"NameError: name '[A-H]' is not defined": "If that is an option, put it in quotes.",
 }
 CARET = "In Python ^ is not a power. Type ** instead."

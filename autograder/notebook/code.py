@@ -11,6 +11,7 @@ from typing import NamedTuple
 MAGIC_LINE = re.compile(r"^([ \t]*)[%!].*", re.MULTILINE)
 IMPORT_LINE = re.compile(r"^(?:import|from) [\w., *]+$", re.MULTILINE)
 LOOKS_BOUND = re.compile(r"^(?:def +(\w+)|(\w+) *=)", re.MULTILINE)
+DOCSTRING = re.compile(r'\n +("""|\'\'\').*?\1', re.DOTALL)  # as `ast.unparse` writes one
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -70,10 +71,10 @@ def read_by(node: ast.AST) -> str:
 
 
 def same_code(one: str, other: str) -> bool:
-    """Apart from comments and layout."""
+    """Apart from comments, docstrings and layout."""
     try:
-        first, second = (ast.dump(tree_of(source)) for source in (one, other))
-    except RecursionError:
+        first, second = (DOCSTRING.sub("", ast.unparse(tree_of(each))) for each in (one, other))
+    except UNPARSABLE:
         return False
     return first == second and bool(tree_of(one).body)
 

@@ -135,7 +135,7 @@ class Repair:
             binding = by_def or [placed for placed in binding if placed.role is None][:1]
         if not (chosen := self.likeliest(binding, role)):
             return None
-        self.repairs["Found {n} answer{s} outside the answer cell."] += 1
+        self.repairs["Found {n} answer{s} by the name that a cell defines."] += 1
         if chosen.role is None:
             return chosen
         pointer = Placed(Cell("code", f"# {role.grade_id} is defined in the cell above."))

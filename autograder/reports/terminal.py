@@ -44,7 +44,8 @@ def print_result(result: Result, console: Console) -> None:
     table.add_column(overflow="fold")
     for exercise in result.exercises:
         sign, style = SIGNS[exercise.status]
-        name, message = Text(f"{sign} {inert(exercise.name)}", style), Text(inert(exercise.message))
+        name = Text(f"{sign} {inert(exercise.name)}", style)
+        message = Text("" if exercise.status == "error" else inert(exercise.message))  # in a note
         table.add_row(name, marks(exercise.score, exercise.max_score), message)
     for line in console.render_lines(table, pad=False):
         row = Text.assemble(*((segment.text, segment.style or "") for segment in line))
