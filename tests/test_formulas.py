@@ -8,6 +8,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 import sympy as sp
+from sympy.functions.elementary.piecewise import ExprCondPair
 
 from autograder.marking.compare import as_fraction
 from autograder.marking.formulas import expect_formula
@@ -232,6 +233,7 @@ def test_a_true_identity_out_of_reach_is_held(got, want):
     "far_away",
     [
         "raw(Max, raw(Max, raw(Max, 2*x, y)**1000, y)**1000, y)**1000",
+        "erfc(x**x)",
         "sqrt(x**900 + y**900 + x*y + 1)",
         "(x + y + 1)**40*(x - y + 2)**40",
         "sqrt(expand((exp(erfc(x)) + 1)**2))",
@@ -245,6 +247,18 @@ def test_trouble_that_no_small_place_meets_does_not_pass_or_break_the_marker(far
 def test_a_function_that_cannot_leave_the_sandbox_is_held():
     with pytest.raises(Hold, match="uses gamma"):
         expect_formula(decode(encode(typed("gamma(N + 2)/gamma(N + 1)"))), typed("N + 1"))
+
+
+def unchecked(kind, *args):
+    return sp.Basic.__new__(kind, *args)
+
+
+@pytest.mark.parametrize("condition", ["y", "raw(Not, y > 0, x > 0)", "Symbol('') > 100"])
+def test_an_odd_condition_does_not_break_the_marker(condition):
+    pair = unchecked(ExprCondPair, sp.S.One, eval(condition, NAMES | {"raw": unchecked}))
+    got = unchecked(sp.Piecewise, pair, ExprCondPair(typed("x + y"), True))
+    with pytest.raises((Wrong, Hold)):
+        expect_formula(got, typed("x + y"))
 
 
 def test_floats_are_read_as_the_fractions_that_were_meant():

@@ -100,7 +100,7 @@ class Piece(Point):
         import z3  # slow to load, and most answers are settled without it
 
         context = z3.Context()  # a fresh one, so that earlier answers cannot sway this one
-        xs = [(z3.Int if s.is_integer else z3.Real)(s.name, context) for s in self.domain]
+        xs = [(z3.Int if s.is_integer else z3.Real)(n, context) for n, s in enumerate(self.domain)]
         has_integers = any(map(is_integer, self.domain))
         solver = z3.SimpleSolver(context) if has_integers else z3.SolverFor("QF_NRA", context)
         solver.set(rlimit=Z3_STEPS, timeout=Z3_MILLISECONDS)
@@ -117,10 +117,10 @@ class Piece(Point):
             return None
         if outcome == z3.unknown:
             raise Undecided
-        values = {str(x): solver.model().eval(x, model_completion=True) for x in xs}
-        if any(map(z3.is_algebraic_value, values.values())):
+        values = [solver.model().eval(x, model_completion=True) for x in xs]
+        if any(map(z3.is_algebraic_value, values)):
             raise Undecided
-        return {name: sp.Rational(value.as_string()) for name, value in values.items()}
+        return dict(zip(self.symbols, (sp.Rational(x.as_string()) for x in values), strict=True))
 
     def tidy(self, place: Place) -> Place:
         """Round each coordinate as far as the piece allows, so that a student can check it."""

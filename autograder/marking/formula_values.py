@@ -10,6 +10,7 @@ from autograder.marking.compare import as_fraction
 
 MAX_BITS, MAX_EXPONENT, MAX_DEGREE, MAX_TERMS = 2048, 1000, 40, 2000
 NOISE = sp.Rational(1, 10**40)  # below this, a rounded value cannot be told from 0
+SMOOTH = (sp.exp, sp.sinh, sp.cosh, sp.tanh, sp.sin, sp.cos, sp.erf, sp.erfc)
 Place = dict[str, sp.Rational]
 
 
@@ -67,15 +68,20 @@ class Point:
         return bounded(self.apply(node.func, *map(self.value, node.args)))
 
     def holds(self, node: sp.Basic) -> bool:
-        if isinstance(node, sp.And | sp.Or):  # lazily, since one condition may guard the next
-            return (all if isinstance(node, sp.And) else any)(map(self.holds, node.args))
-        if isinstance(node, sp.ITE):
-            return self.holds(node.args[1 if self.holds(node.args[0]) else 2])
-        if not node.is_Relational:
-            return bool(node.func(*map(self.holds, node.args)))
-        if {sp.oo, -sp.oo} & {*node.args}:
-            return bool(node.func(*(side if side.is_infinite else 0 for side in node.args)))
-        return bool(node.func(self.order(*map(self.value, node.args)), 0))
+        match node:
+            case sp.And() | sp.Or():  # lazily, since one condition may guard the next
+                return (all if isinstance(node, sp.And) else any)(map(self.holds, node.args))
+            case sp.Not(args=[condition]):
+                return not self.holds(condition)
+            case sp.ITE(args=[condition, then, otherwise]):
+                return self.holds(then if self.holds(condition) else otherwise)
+            case sp.Rel(args=sides) if {sp.oo, -sp.oo} & {*sides}:
+                return bool(node.func(*(s if s in (sp.oo, -sp.oo) else 0 for s in sides)))
+            case sp.Rel(args=[left, right]):
+                return bool(node.func(self.order(self.value(left), self.value(right)), 0))
+            case sp.true | sp.false:
+                return bool(node)
+        raise Undefined
 
     def apply(self, operation: Any, *arguments: sp.Expr) -> sp.Expr:
         match operation, arguments:
@@ -95,10 +101,8 @@ class Point:
                 return x - size * self.floor(x * self.power(size, sp.S.NegativeOne))
             case sp.Pow, [base, exponent]:
                 return self.power(base, exponent)
-            case sp.exp | sp.sinh | sp.cosh | sp.tanh | sp.sin | sp.cos, [x]:
+            case _, [x] if operation in SMOOTH:
                 return self.smooth(operation, modest(x))
-            case sp.erf | sp.erfc, [x]:
-                return self.smooth(operation, x)
             case sp.log, [x] if self.sign(x) > 0:
                 return self.smooth(sp.log, x)
             case sp.factorial, [n] if modest(n).is_nonnegative:
