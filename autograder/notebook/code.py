@@ -14,6 +14,7 @@ LOOKS_BOUND = re.compile(r"^(?:def +(\w+)|(\w+) *=)", re.MULTILINE)
 DOCSTRING = re.compile(r'\n +("""|\'\'\').*?\1', re.DOTALL)  # as `ast.unparse` writes one
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+NAMING = (ast.Name, ast.arg, ast.alias, ast.ClassDef, *FUNCTIONS)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 SCOPES = (ast.ClassDef, ast.Lambda, *FUNCTIONS, *COMPREHENSIONS)
 
@@ -47,7 +48,7 @@ def names_under(top: ast.AST) -> Names:
         node = waiting.pop()
         binds.add(bound_by(node))
         if isinstance(node, SCOPES):
-            _, *inside = ast.walk(node)
+            inside = [n for n in ast.walk(node) if isinstance(n, NAMING) and n is not node]
             uses |= set(map(read_by, inside)) - set(map(bound_by, inside))
         else:
             uses.add(read_by(node))
@@ -70,6 +71,7 @@ def read_by(node: ast.AST) -> str:
     return node.id if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) else ""
 
 
+@lru_cache(maxsize=1024)
 def same_code(one: str, other: str) -> bool:
     """Apart from comments, docstrings and layout."""
     try:

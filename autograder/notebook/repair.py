@@ -126,6 +126,7 @@ class Repair:
         binding = [
             placed
             for placed in self.cells
+            if any(name in placed.cell.source for name in role.defines)  # parsing is slow
             if placed.is_own_work and placed.binds & role.defines
             if not (placed.role and placed.role.defines & role.defines)
         ]

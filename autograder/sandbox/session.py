@@ -13,7 +13,7 @@ from autograder.course import Course
 from autograder.filetree import Files, write_file
 from autograder.sandbox.client import NoSandbox, Sandbox
 from autograder.sandbox.folder import changed_files, empty, versions
-from autograder.sandbox.messages import Channel, Look, Reply, Request
+from autograder.sandbox.messages import Call, Channel, Reply, Request, Run
 from autograder.sandbox.watch import TICK, Stopped, Watch
 
 REPLIES = msgspec.msgpack.Decoder(Reply)
@@ -63,7 +63,7 @@ class Session:
             reply = REPLIES.decode(self.channel.receive())
             if reply.failure and reply.failure.name == "MemoryError":
                 raise self.watch.out_of_memory()  # what it took is still taken
-            if not isinstance(request, Look):
+            if isinstance(request, Run | Call):
                 self.watch.check_disk()
         except (ConnectionError, msgspec.MsgspecError, UnicodeError, RecursionError):
             raise self.stop(Stopped(cause_of_death(self.close()))) from None
