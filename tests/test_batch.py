@@ -166,3 +166,20 @@ def test_the_seam_has_not_moved(module, monkeypatch):
     monkeypatch.delattr(module, "Autograde")
     with pytest.raises(SystemExit, match="foldlab cannot start"):
         configure(Config())
+
+
+def test_a_worker_that_dies_costs_only_its_own_submission(course):
+    expected = hand_in_class(course, 6)
+    with (course / "tests/hidden/test_01_collapse.py").open("a") as tests:
+        tests.write("""
+class TestProductByHand:
+    def test_it(self, student):
+        if student == "s1": __import__("os")._exit(1)
+""")
+    assert re.search(
+        "s1: The grader's own process died", autograde(course, "01_collapse", status=1)
+    )
+    scores = auto_scores(course)
+    assert set(scores.pop("s1").values()) == {None}
+    assert all(sum(cells.values()) == expected[student] for student, cells in scores.items())
+    assert len(scores) == 5

@@ -21,7 +21,7 @@ CRASHED = "The grader's own process died while marking this."
 class Worker:
     """Is sent a course, then masters, then jobs, and answers each job."""
 
-    def __init__(self, course: Course) -> None:
+    def __init__(self, course: Course, core: int | None = None) -> None:
         self.course = course
         self.pipe, theirs = Pipe()
         with theirs:
@@ -34,6 +34,8 @@ class Worker:
                 env=os.environ | ONE_THREAD | {"PYTHONHASHSEED": "0"},
                 start_new_session=True,
             )
+        if core is not None:
+            os.sched_setaffinity(self.process.pid, {core})
         self.pipe.send(course)
 
     def suits(self, course: Course) -> bool:
@@ -67,33 +69,38 @@ def run_jobs(
 ) -> Iterator[tuple[int, T | None]]:
     """Each job's index and outcome, as they finish. The outcome is None if its worker died."""
     waiting = list(reversed(range(len(jobs))))
-    busy: dict[Any, int] = {}  # by pipe
+    busy: dict[Any, tuple[int, int | None]] = {}  # by pipe: the job, and the worker's core
     with contextlib.ExitStack() as workers:
 
-        def assign(pipe: Connection | None) -> None:
+        def assign(pipe: Connection | None, core: int | None) -> None:
             if pipe is None:
-                worker = SPARES.pop() if SPARES and SPARES[0].suits(course) else Worker(course)
+                has_spare = SPARES and SPARES[0].suits(course)
+                worker = SPARES.pop() if has_spare else Worker(course, core)
                 workers.callback(worker.close)
                 (pipe := worker.pipe).send(masters)
-            busy[pipe] = waiting.pop()
-            pipe.send(jobs[busy[pipe]])
+            busy[pipe] = (index := waiting.pop()), core
+            pipe.send(jobs[index])
 
-        for _ in range(min(core_count(), len(jobs))):
-            assign(None)
+        for core in cores_for(len(jobs)):
+            assign(None, core)
         while busy:
             pipe: Any = wait(list(busy))[0]
-            index, outcome = busy.pop(pipe), None
+            (index, core), outcome = busy.pop(pipe), None
             with contextlib.suppress(EOFError, ConnectionError):
                 outcome = pipe.recv()
             if isinstance(outcome, CannotRun):
                 raise outcome
             if waiting:
-                assign(None if outcome is None else pipe)
+                assign(None if outcome is None else pipe, core)
             yield index, outcome
 
 
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def cores_for(jobs: int) -> Sequence[int | None]:
+    """One for each worker, or None if it may roam. Forks are quicker on their parent's core."""
+    if not hasattr(os, "sched_getaffinity"):
+        return [None] * min(jobs, os.cpu_count() or 1)
+    cores = sorted(os.sched_getaffinity(0))
+    return cores if jobs >= len(cores) else [None] * jobs
 
 
 def work(pipe: Connection) -> None:

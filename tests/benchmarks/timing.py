@@ -1,6 +1,7 @@
 """The wall time and peak memory of a command, with every process that it starts."""
 
 import contextlib
+import os
 import subprocess
 import tempfile
 import threading
@@ -34,6 +35,7 @@ def memory_of(pid):
 def timed(command, *arguments, cwd, says=""):
     samples, finished = [0], threading.Event()
     with tempfile.TemporaryFile() as log:
+        os.sync()  # or the files that were made for it would be written out on its time
         began = time.perf_counter()
         process = subprocess.Popen(
             [BIN / command, *map(str, arguments)], cwd=cwd, stdout=log, stderr=log
