@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
+from sympy.printing.pycode import PythonCodePrinter
 
 Layers = Sequence[tuple[Any, Any]]
 Widths = tuple[int, ...]
@@ -28,7 +29,9 @@ class relu(sp.Function):  # type: ignore[misc]
 def compiled(arguments: Any, formula: Any) -> Any:
     """A formula as a Python function of floats."""
     bends = {"relu": lambda z: z if z > 0 else 0.0, "gate": lambda z: 1.0 if z > 0 else 0.0}
-    return sp.lambdify(arguments, formula, [bends, "math"], docstring_limit=0)
+    unsorted = {"order": "none", "allow_unknown_functions": True, "fully_qualified_modules": False}
+    printer = PythonCodePrinter(unsorted)  # sorting the terms takes longer than printing them
+    return sp.lambdify(arguments, formula, [bends, "math"], printer, docstring_limit=0)
 
 
 def flatten(layers: Layers) -> list[float]:
