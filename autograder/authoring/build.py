@@ -15,7 +15,7 @@ from autograder.course import CannotRun, Course
 from autograder.filetree import files_under, replace_file
 from autograder.gradebook.cells import record_notebook
 from autograder.gradebook.dates import apply_dates
-from autograder.gradebook.directory import one_writer
+from autograder.gradebook.directory import one_writer, top_folder
 from autograder.gradebook.release import RecordCells
 from autograder.gradebook.seam import nbgrader_in
 from autograder.gradebook.term import open_gradebook
@@ -28,7 +28,7 @@ def build_course(course: Course, assignments: list[str], check: bool = False) ->
     course.require_assignments(assignments, "build")
     names = assignments or course.assignment_names()
     with nbgrader_in(course) as app, tempfile.TemporaryDirectory() as scratch:
-        stage, release = Path(scratch), course.root / app.coursedir.release_directory
+        stage, release = Path(scratch), top_folder(app.coursedir, "release")
         is_stale = draw_files(course, names, app.coursedir, check)
         recordable = {name: generate(app, name, stage) for name in names}
         made = {release / name: path.read_bytes() for name, path in files_under(stage)}

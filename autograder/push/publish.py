@@ -5,6 +5,7 @@ from pathlib import Path
 from autograder.authoring.leaks import leaks
 from autograder.course import CannotRun, Course
 from autograder.filetree import is_litter, replace_file
+from autograder.gradebook.directory import top_folder
 from autograder.gradebook.seam import nbgrader_in
 from autograder.notebook.files import read_notebook
 from autograder.notebook.master import Master, load_masters
@@ -25,7 +26,7 @@ def publish_course(course: Course, folder: Path, assignments: list[str]) -> None
     course.require_assignments(assignments, "publish")
     folder = folder.resolve()
     with nbgrader_in(course) as app:
-        release = course.root / app.coursedir.release_directory
+        release = top_folder(app.coursedir, "release")
     if course.root.is_relative_to(folder) or {course.source, release} & {folder, *folder.parents}:
         raise CannotRun(f"{folder} holds the course's own files. Give a folder apart from them.")
     names = assignments or [name for name in course.assignment_names() if (release / name).is_dir()]

@@ -66,8 +66,8 @@ def ordinary_course(classes):
 
 def lessons(classes, one, stock):
     for name in classes.simulations:
-        roots = [classes.lesson(name, USUAL) for _ in range(3)]
-        cost, root = sorted(autograde(root, name) for root in roots)[1], roots[0]
+        root = classes.lesson(name, USUAL)
+        cost = median(lambda: autograde(classes.copy(root), name))  # noqa: B023
         row(f"`autograde {name}`, {USUAL}", cost, against(stock, cost))
         folders = itertools.cycle(sorted(root.glob("submitted/*")))
         cost = median(lambda: timed("foldlab", "grade", next(folders), cwd=root), 5)  # noqa: B023
