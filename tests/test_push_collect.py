@@ -53,8 +53,10 @@ def test_a_bad_repository_is_reported_and_the_rest_are_filed(course, tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("name,url\na,b", "a column named `id`"),
-        ("id,address\na,b", "a column named `url`"),
+        ("name,url\na,b", "one column named `id`"),
+        ("id,address\na,b", "one column named `url`"),
+        ("id,repo,repository\na,b,c", "one column named `url`"),
+        ("student,username,url\na,b,c", "one column named `id`"),
         ("id,url\na,b\na,c", "on line 2 too, and differs"),
         ("id,url\n", "no students"),
     ],

@@ -21,17 +21,23 @@ DETAILS: Titles = {
 }
 
 
-def read_roster(path: Path, required: Titles, optional: Titles) -> dict[int, dict[str, str]]:
-    """Each student's fields, by line. A row that only repeats another is left out."""
+def read_roster(
+    path: Path, required: Titles, optional: Titles, is_ranked: bool = False
+) -> dict[int, dict[str, str]]:
+    """Each student's fields, by line. A row that only repeats another is left out.
+
+    Of several columns for one field, only its first title settles it, unless `is_ranked`.
+    """
     sheet = read_sheet(path)
     present = {column.replace("_", " "): column for column in sheet.columns}
     columns = {}
     for field, titles in (required | optional).items():
-        if title := next((title for title in titles if title in present), None):
-            columns[field] = present[title]
-        elif field in required:
+        found = [title for title in titles if title in present]
+        if found and (is_ranked or len(found) == 1 or found[0] == titles[0]):
+            columns[field] = present[found[0]]
+        elif found or field in required:
             named = " or ".join(f"`{title}`" for title in titles)
-            raise CannotRun(f"{path} needs a column named {named}. {sheet.on_offer}")
+            raise CannotRun(f"{path} needs one column named {named}. {sheet.on_offer}")
     first: dict[str, tuple[int, dict[str, str]]] = {}
     for row, record in sheet.records():
         said = {field: record[column] for field, column in columns.items()}
@@ -48,7 +54,7 @@ def read_roster(path: Path, required: Titles, optional: Titles) -> dict[int, dic
 
 def load_roster(gradebook: Gradebook, path: Path) -> int:
     """Add or update every student in the file, or none. Returns how many it names."""
-    roster = read_roster(path, {"id": IDS}, DETAILS)
+    roster = read_roster(path, {"id": IDS}, DETAILS, is_ranked=True)
     known = {student.id: student for student in gradebook.students}
     for line, said in roster.items():
         require_safe_id(said["id"], f"{path}, line {line}: ")
