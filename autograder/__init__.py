@@ -13,7 +13,7 @@ def configure(config: Any) -> None:
     if sys.platform == "win32":
         raise SystemExit(NOT_ON_WINDOWS)
     try:
-        from autograder.gradebook.seam import install
+        from autograder.nbgrader_plugin.install import install
 
         install(config)
     except Exception as error:

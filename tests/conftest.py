@@ -3,32 +3,54 @@ import shutil
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests import tiny
+from tests.support import run
+
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
 
+collect_ignore = ["tiny"]  # its hidden tests run when its notebooks are marked
+
 
 @pytest.fixture(scope="session")
-def built_course(tmp_path_factory):
-    """Made once by `foldlab init`. Do not change it: ask for `course`."""
-    from tests.support import run
+def copy_of(tmp_path_factory):
+    def copy(folder):
+        return shutil.copytree(folder, tmp_path_factory.mktemp("copy") / "course", symlinks=True)
 
+    return copy
+
+
+@pytest.fixture(scope="session")
+def built_tiny(tmp_path_factory):
+    """The tiny course, built once. To change it, ask for `course`."""
+    return tiny.make_course(tmp_path_factory.mktemp("tiny") / "course")
+
+
+@pytest.fixture
+def course(copy_of, built_tiny):
+    return copy_of(built_tiny)
+
+
+@pytest.fixture(scope="session")
+def built_lessons(tmp_path_factory):
+    """The real course, made once by `foldlab init`. To change it, ask for `lessons`."""
     folder = tmp_path_factory.mktemp("built") / "course"
     run("foldlab", "init", folder, cwd=folder.parent)
     return folder
 
 
-@pytest.fixture(scope="session")
-def copy_course(built_course, tmp_path_factory):
-    def copy():
-        return shutil.copytree(
-            built_course, tmp_path_factory.mktemp("copy") / "course", symlinks=True
-        )
-
-    return copy
-
-
 @pytest.fixture
-def course(copy_course):
-    return copy_course()
+def lessons(copy_of, built_lessons):
+    return copy_of(built_lessons)
+
+
+@pytest.fixture(scope="session")
+def built_course(built_lessons):
+    return built_lessons
+
+
+@pytest.fixture(scope="session")
+def copy_course(copy_of, built_lessons):
+    return lambda: copy_of(built_lessons)

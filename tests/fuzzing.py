@@ -17,18 +17,18 @@ import nbformat
 import numpy as np
 import sympy as sp
 
-from autograder.marking.compare import exact, expect, expect_choice, floats
-from autograder.marking.formulas import expect_formula
 from autograder.marking.mending import Mending
 from autograder.marking.plan import Plan
-from autograder.marking.show import show
-from autograder.marking.verdicts import Hold, Wrong
 from autograder.notebook.files import Unreadable, dump_notebook, parse_notebook
 from autograder.notebook.master import load_master
 from autograder.notebook.recognise import likeness
 from autograder.notebook.repair import repair
-from autograder.sandbox import trees
-from autograder.sandbox.codec import BadData, decode, encode
+from autograder.values import trees
+from autograder.values.codec import BadData, decode, encode
+from autograder.values.compare import exact, expect, expect_choice, floats
+from autograder.values.formulas import expect_formula
+from autograder.values.show import show
+from autograder.values.verdicts import Hold, Wrong
 from tests.support import ROOT, Work
 
 ODD = [
@@ -129,7 +129,7 @@ def reader(rng):
     likeness(read, MASTER)
     repaired, _ = repair(read.cells, MASTER)
     roles = [placed.role for placed in repaired if placed.role]
-    assert sorted(role.grade_id for role in roles) == sorted(role.grade_id for role in MASTER.roles)
+    assert sorted(role.grade_id for role in roles) == sorted(role.grade_id for role in MASTER.cells)
     assert all(roles.index(check.answer) < roles.index(check) for check in MASTER.marked)
     assert all(p.cell.source == p.role.source for p in repaired if not p.is_students)
     mending = Mending(Plan(repaired, MASTER, MASTER.marked), set())

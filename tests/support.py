@@ -24,6 +24,10 @@ def run(command, *arguments, cwd, status=0, **options):
     return done
 
 
+def first_assignment(course):
+    return min(path.parent.name for path in course.glob("source/*/*.ipynb"))
+
+
 def code(source):
     return {
         "cell_type": "code",
@@ -37,7 +41,8 @@ def code(source):
 class Work:
     """A released notebook with the master's answers typed in, ready to be spoiled."""
 
-    def __init__(self, course, assignment="01_collapse", solved=True):
+    def __init__(self, course, assignment=None, solved=True):
+        assignment = assignment or first_assignment(course)
         (master,) = (course / "source" / assignment).glob("*.ipynb")
         self.course, self.assignment, self.name = course, assignment, master.name
         released = course / "assignments" / assignment / master.name
@@ -45,7 +50,7 @@ class Work:
         self.cells = self.notebook["cells"]
         for cell in self.cells:
             cell["source"] = "".join(cell["source"])
-        for role in load_master(master, assignment).roles:
+        for role in load_master(master, assignment).cells:
             if solved and role.is_answer:
                 self[role.grade_id] = solution_of(role)
 
@@ -101,8 +106,9 @@ def gradebook(course):
     return Gradebook(f"sqlite:///{course}/gradebook.db")
 
 
-def auto_scores(course, assignment="01_collapse"):
+def auto_scores(course, assignment=None):
     """By student, then by cell."""
+    assignment = assignment or first_assignment(course)
     with gradebook(course) as book:
         return {
             submission.student_id: {

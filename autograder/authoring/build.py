@@ -12,13 +12,13 @@ from nbgrader.preprocessors import NbGraderPreprocessor
 
 from autograder.authoring.drawn import draw_files
 from autograder.course import CannotRun, Course
-from autograder.filetree import files_under, replace_file
+from autograder.files import files_under, replace_file
 from autograder.gradebook.cells import record_notebook
 from autograder.gradebook.dates import apply_dates
-from autograder.gradebook.directory import one_writer, top_folder
-from autograder.gradebook.release import RecordCells
-from autograder.gradebook.seam import nbgrader_in
-from autograder.gradebook.term import open_gradebook
+from autograder.gradebook.folders import one_writer, top_folder
+from autograder.nbgrader_plugin.install import nbgrader_in
+from autograder.nbgrader_plugin.options import open_gradebook
+from autograder.nbgrader_plugin.release import RecordCells
 from autograder.notebook.stamp import is_typed_in
 
 Recordable = dict[str, dict[str, Any]]  # by assignment, then by notebook

@@ -13,10 +13,11 @@ from autograder.authoring import stand_ins
 from autograder.authoring.init import init_course
 from autograder.authoring.simulate import Attempt, Simulation
 from autograder.course import CONFIG_NAME, CannotRun, Course, load_course
+from autograder.exercise.score import marks
 from autograder.gradebook.ledger import Ledger
-from autograder.gradebook.report import write_report
-from autograder.gradebook.seam import gradebook_of
-from autograder.marking.result import Result, marks
+from autograder.marking.result import Result
+from autograder.nbgrader_plugin.install import gradebook_of
+from autograder.nbgrader_plugin.report import write_report
 from autograder.notebook.master import load_masters
 from autograder.reports.terminal import new_console
 from autograder.sandbox.session import for_own_code

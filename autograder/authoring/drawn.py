@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from autograder.course import CannotRun, Course
-from autograder.gradebook.directory import folder_of, folders_in
+from autograder.gradebook.folders import folder_of, folders_in
 from autograder.notebook.code import functions_in
 
 HOOK = "released_files"
@@ -14,7 +14,7 @@ def drawn_files(course: Course, assignment: str) -> dict[Path, str]:
     tests = course.tests_for(assignment)
     if not tests.exists() or HOOK not in functions_in(tests.read_text(encoding="utf-8")):
         return {}
-    from autograder.marking.suite import Suite  # most builds never load pytest
+    from autograder.exercise.suite import Suite  # most builds never load pytest
 
     suite = Suite(course, assignment)
     if suite.fault:

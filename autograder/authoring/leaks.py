@@ -20,13 +20,13 @@ def squeezed(text: str) -> str:
 
 
 def solutions_in(masters: list[Master]) -> Secrets:
-    for role in (role for master in masters for role in master.roles):
+    for role in (role for master in masters for role in master.cells):
         for region in SOLUTION.finditer(role.solution):
             yield f"the solution of {role.name}", region[2]
 
 
 def tests_in(course: Course, masters: list[Master]) -> Secrets:
-    for role in (role for master in masters for role in master.roles):
+    for role in (role for master in masters for role in master.cells):
         for region in STAFF_ONLY.finditer(role.source):
             yield f"the hidden part of {role.grade_id}", "".join(region[0].splitlines()[1:-1])
     for path in [*course.hidden_tests.glob("*.py"), *course.root.glob("reference/*.py")]:

@@ -13,12 +13,12 @@ from typing import Any
 from autograder.authoring import stand_ins
 from autograder.authoring.variants import ID_CELL
 from autograder.course import Course
-from autograder.marking.show import show
-from autograder.marking.slips import Slip, value_of
-from autograder.marking.suite import Suite
+from autograder.exercise.slips import Slip, value_of
+from autograder.exercise.suite import Suite
 from autograder.notebook.code import names_in
 from autograder.notebook.files import Cell, dump_notebook, read_notebook
-from autograder.notebook.master import Master, Role
+from autograder.notebook.master import Master, MasterCell
+from autograder.values.show import show
 
 SETUP_NAMES = {"math", "np", "sp", *dir(builtins)}
 WRITTEN_ANSWER = "A simulated student's answer, to be marked by hand in the formgrader."
@@ -30,11 +30,11 @@ class Attempt:
     score: float  # what it is built to earn
 
 
-def solution_of(answer: Role) -> str:
+def solution_of(answer: MasterCell) -> str:
     return re.sub(r"(?m)^.*(BEGIN|END) SOLUTION.*\n?", "", answer.solution)
 
 
-def slip_source(check: Role, slip: Slip) -> str | None:
+def slip_source(check: MasterCell, slip: Slip) -> str | None:
     """The slip as a student would type it, unless it leans on its test module."""
     if not stand_ins.is_function(check):
         return f"{check.name} = {typed(value_of(slip))}"
@@ -45,7 +45,7 @@ def slip_source(check: Role, slip: Slip) -> str | None:
 
 
 @cache
-def slips_for(suite: Suite, check: Role) -> list[Attempt]:
+def slips_for(suite: Suite, check: MasterCell) -> list[Attempt]:
     return [
         Attempt(source, stand_ins.slipping(suite, check, slip).exercise().score or 0)
         for slip in suite.slips(check.name)
@@ -66,7 +66,7 @@ class Simulation:
         self.checks = [role for role in master.marked if role.is_guarded]
         self.released = course.root / "assignments" / master.assignment / f"{master.name}.ipynb"
 
-    def choices(self, check: Role, student: str) -> tuple[Attempt, list[Attempt]]:
+    def choices(self, check: MasterCell, student: str) -> tuple[Attempt, list[Attempt]]:
         """The right answer and the slips. On a paper of their own, a student types numbers."""
         assert check.answer
         if not (model_answer := self.suite.hook("model_answer")):

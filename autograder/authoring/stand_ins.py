@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from autograder.marking.answer import Answer, received
-from autograder.marking.compare import difference
-from autograder.marking.judge import Judgement
-from autograder.marking.result import Exercise
-from autograder.marking.slips import Slip, run_here
-from autograder.marking.suite import Suite
+from autograder.exercise.answer import Answer, received
+from autograder.exercise.judge import Judgement
+from autograder.exercise.score import Exercise
+from autograder.exercise.slips import Slip, run_here
+from autograder.exercise.suite import Suite
 from autograder.notebook.code import functions_in
-from autograder.notebook.master import Role
-from autograder.sandbox.codec import encode
-from autograder.sandbox.messages import Failure
+from autograder.notebook.master import MasterCell
+from autograder.values.codec import encode
+from autograder.values.compare import difference
+from autograder.values.failures import Failure
 
 JUNK: list[Any] = [
     *(None, "text", -7777.5, math.nan, math.inf, 10**400, Fraction(-7777, 3), object(), {"a": 1}),
@@ -31,7 +31,7 @@ JUNK: list[Any] = [
 class StandIn:
     """A source of answers in which `make` gives the value, or is the function."""
 
-    check: Role
+    check: MasterCell
     make: Callable[..., Any]
     others: dict[str, Any] = field(default_factory=dict)  # the notebook's other names
 
@@ -44,15 +44,15 @@ class StandIn:
         return [run_here(self.make, sent) for sent in arguments]
 
 
-def is_function(check: Role) -> bool:
+def is_function(check: MasterCell) -> bool:
     return check.answer is not None and check.name in functions_in(check.answer.solution)
 
 
-def judge(suite: Suite, check: Role, make: Callable[..., Any], **others: Any) -> Exercise:
+def judge(suite: Suite, check: MasterCell, make: Callable[..., Any], **others: Any) -> Exercise:
     return Judgement(suite, Answer(check, StandIn(check, make, others))).exercise()
 
 
-def slipping(suite: Suite, check: Role, slip: Slip, **others: Any) -> Judgement:
+def slipping(suite: Suite, check: MasterCell, slip: Slip, **others: Any) -> Judgement:
     """A value's slip may take the tests' fixtures."""
     judgement = Judgement(suite, Answer(check, source := StandIn(check, slip.function, others)))
     if not is_function(check):
@@ -64,7 +64,7 @@ def constant(value: Any) -> Callable[..., Any]:
     return lambda *_: value
 
 
-def recording_cell(check: Role) -> str:
+def recording_cell(check: MasterCell) -> str:
     """Code that runs a visible check, and leaves the calls that it made in `_examples`."""
     return f"""
 def _record(function, examples, running=[]):

@@ -5,26 +5,26 @@ from contextlib import closing
 from functools import cache
 from typing import Any
 
-from autograder.marking.answer import received
-from autograder.marking.passes import Pass
+from autograder.exercise.answer import received
+from autograder.exercise.suite import Suite
+from autograder.marking.run import Run
 from autograder.marking.sitting import Sitting
-from autograder.marking.suite import Suite
 from autograder.notebook.files import Cell
-from autograder.notebook.master import Role
+from autograder.notebook.master import MasterCell
 from autograder.notebook.repair import Placed
-from autograder.sandbox.messages import Failure
+from autograder.values.failures import Failure
 
 ID_CELL = "student_id"
 
 
 @cache
-def ids_for(suite: Suite | None, check: Role) -> list[str]:
+def ids_for(suite: Suite | None, check: MasterCell) -> list[str]:
     """Ids that between them meet every variant of an exercise; none if it is the same for all."""
     variant_ids = suite and suite.hook("variant_ids")
     return list(variant_ids(check.name)) if variant_ids else []
 
 
-def master_values(baseline: Pass, check: Role, ids: list[str]) -> list[Any]:
+def master_values(baseline: Run, check: MasterCell, ids: list[str]) -> list[Any]:
     """What the master's own solution gives under each id, or the Failure that stopped it."""
     assert check.answer
     body = textwrap.indent(f"{check.answer.solution}\n_values.append({check.name})", "    ")

@@ -8,19 +8,19 @@ from typing import Any
 from autograder.authoring import stand_ins, variants
 from autograder.authoring.leaks import leaks
 from autograder.course import Course
-from autograder.filetree import files_under
-from autograder.gradebook.directory import top_folder
-from autograder.gradebook.seam import nbgrader_in
+from autograder.exercise.suite import Suite, key_of
+from autograder.files import files_under
+from autograder.gradebook.folders import top_folder
 from autograder.marking.marker import Marker
-from autograder.marking.passes import Pass
+from autograder.marking.run import Run
 from autograder.marking.sitting import Sitting
-from autograder.marking.suite import Suite, key_of
+from autograder.nbgrader_plugin.install import nbgrader_in
 from autograder.notebook.files import Cell, Notebook
-from autograder.notebook.master import Master, Role, load_masters
+from autograder.notebook.master import Master, MasterCell, load_masters
 from autograder.notebook.recognise import Candidate
 from autograder.notebook.repair import Placed
-from autograder.sandbox.messages import Failure
 from autograder.sandbox.session import for_own_code
+from autograder.values.failures import Failure
 
 FEWEST_SLIPS = 2
 
@@ -49,7 +49,7 @@ def problems_in(marker: Marker, master: Master, suite: Suite | None) -> Iterator
     for check, exercise in baseline.exercises.items():
         if exercise.status != "passed":
             yield f"{check.name}: the master does not pass. {exercise.message}"
-    stubs = Candidate(Path("blank"), Notebook([role.as_cell() for role in master.roles]))
+    stubs = Candidate(Path("blank"), Notebook([role.as_cell() for role in master.cells]))
     for exercise in marker.mark(stubs, master, None, master.given_files()).result.exercises:
         if exercise.score:
             yield f"{exercise.name}: a blank notebook scores {exercise.score:g}."
@@ -69,7 +69,7 @@ def problems_in(marker: Marker, master: Master, suite: Suite | None) -> Iterator
     yield from memoriser_problems(baseline, suite)
 
 
-def variant_problems(baseline: Pass, suite: Suite, check: Role) -> Iterator[str]:
+def variant_problems(baseline: Run, suite: Suite, check: MasterCell) -> Iterator[str]:
     """The master's solution and every slip on each variant, as far as the first that is faulty."""
     ids = variants.ids_for(suite, check)
     yield from junk_problems(suite, check, student_id=ids[0])
@@ -84,7 +84,7 @@ def variant_problems(baseline: Pass, suite: Suite, check: Role) -> Iterator[str]
             return
 
 
-def slip_problems(suite: Suite, check: Role, **others: Any) -> Iterator[str]:
+def slip_problems(suite: Suite, check: MasterCell, **others: Any) -> Iterator[str]:
     slips = suite.slips(check.name)
     if len(slips) < FEWEST_SLIPS:
         yield f"{check.name}: it has fewer than {FEWEST_SLIPS} slips."
@@ -99,7 +99,7 @@ def slip_problems(suite: Suite, check: Role, **others: Any) -> Iterator[str]:
             yield f"{check.name}: the slip {slip.name} is recognised as {taken_for}."
 
 
-def junk_problems(suite: Suite, check: Role, **others: Any) -> Iterator[str]:
+def junk_problems(suite: Suite, check: MasterCell, **others: Any) -> Iterator[str]:
     for junk in stand_ins.JUNK:
         exercise = stand_ins.judge(suite, check, stand_ins.constant(junk), **others)
         if exercise.status != "failed":
@@ -108,7 +108,7 @@ def junk_problems(suite: Suite, check: Role, **others: Any) -> Iterator[str]:
             return
 
 
-def memoriser_problems(run: Pass, suite: Suite) -> Iterator[str]:
+def memoriser_problems(run: Run, suite: Suite) -> Iterator[str]:
     with closing(Sitting(run.conditions)) as sitting:
         for placed in run.plan.steps():
             check = placed.role

@@ -8,13 +8,13 @@ from functools import partial
 from pathlib import Path
 
 from autograder.course import CannotRun, Course
+from autograder.git.repository import unchanged_since
 from autograder.marking.jobs import mark_file
 from autograder.marking.pool import CRASHED, run_jobs
 from autograder.marking.result import Result
 from autograder.notebook.master import load_masters
 from autograder.notebook.recognise import notebooks_under
 from autograder.notebook.stamp import is_typed_in
-from autograder.push.repository import unchanged_since
 from autograder.reports import github
 from autograder.reports.as_json import json_line
 from autograder.reports.junit import junit_xml

@@ -15,8 +15,8 @@ def roster(sheet: Path, /, *, course: CourseFolder = None) -> None:
     Args:
         sheet: A CSV file with the column id, and any of first_name, last_name, email, lms_user_id.
     """
-    from autograder.gradebook.seam import gradebook_of
     from autograder.lms.roster import load_roster
+    from autograder.nbgrader_plugin.install import gradebook_of
 
     sheet = sheet.absolute()
     with gradebook_of(find_course(course)) as (_, gradebook):

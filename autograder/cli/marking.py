@@ -56,7 +56,7 @@ def report(
         assignment: Only this assignment.
         output: The HTML file to write.
     """
-    from autograder.gradebook.report import write_report
+    from autograder.nbgrader_plugin.report import write_report
 
     write_report(find_course(course), assignment, output)
     print(f"The report is in {output}")

@@ -17,7 +17,7 @@ def publish(folder: Path, /, *assignments: str, course: CourseFolder = None) -> 
         folder: A new folder, or one that was published before.
         assignments: Only these assignments.
     """
-    from autograder.push.publish import publish_course
+    from autograder.git.publish import publish_course
 
     publish_course(find_course(course), folder, list(assignments))
 
@@ -30,8 +30,8 @@ def hook(*repositories: Path, student: str | None = None, course: CourseFolder =
         repositories: One for each student, made if need be. With none, retry unmarked pushes.
         student: The student's id, if it is not the repository's name.
     """
-    from autograder.push.hook import install_hooks
-    from autograder.push.queue import retry_waiting
+    from autograder.git.hook import install_hooks
+    from autograder.git.queue import retry_waiting
 
     found = find_course(course)
     if not repositories:
@@ -43,7 +43,7 @@ def hook(*repositories: Path, student: str | None = None, course: CourseFolder =
 @app.command(show=False)
 def receive(course: Path, student: str, received: float, /) -> None:
     """What the hook runs. git lists the updated branches on standard input."""
-    from autograder.push.hook import receive_push
+    from autograder.git.hook import receive_push
 
     # The student would wait half a second for the collector to search nbgrader's modules.
     gc.disable()
@@ -68,7 +68,7 @@ def collect(
         timeout: Seconds allowed for each repository.
     """
     now = datetime.now(UTC)
-    from autograder.push.collect import collect_roster
+    from autograder.git.collect import collect_roster
 
     if received and not received.tzinfo:
         raise CannotRun("--received needs its time zone, as in 2027-03-01T17:00:00+01:00.")

@@ -1,1 +1,1 @@
-"""Everything that touches nbgrader: its commands, its gradebook and its folders."""
+"""Hand-ins, stored results, and the grade that follows from them."""

@@ -9,7 +9,7 @@ from sqlalchemy import delete, or_, select
 
 from autograder.course import CannotRun
 from autograder.gradebook.rows import add_missing_rows
-from autograder.notebook.master import Master, Role, load_master
+from autograder.notebook.master import Master, MasterCell, load_master
 
 
 def record_notebook(db: Any, assignment: api.Assignment, name: str, nb: Any) -> None:
@@ -74,18 +74,18 @@ def master_for(notebook: api.Notebook, source: Path, release: Path) -> Master:
             raise CannotRun(f"{source / file} has other exercises or points. Run foldlab build.")
         return written
     # The release has the cells in order, with any header. The gradebook has them in none.
-    known = {role.grade_id: role for role in on_disk[-1].roles} if on_disk else {}
+    known = {role.grade_id: role for role in on_disk[-1].cells} if on_disk else {}
     order = {grade_id: index for index, grade_id in enumerate(known)}
     cells = sorted(notebook.source_cells, key=lambda cell: order.get(cell.name, len(order)))
     roles = [recorded_role(cell, notebook, points, known.get(cell.name)) for cell in cells]
     kernelspec = json.loads(notebook.kernelspec or "{}")
     metadata = written.metadata | ({"kernelspec": kernelspec} if kernelspec else {})
-    return Master(assignment, notebook.name, source, roles, metadata, written.cells)
+    return Master(assignment, notebook.name, source, roles, metadata, written.source_cells)
 
 
 def recorded_role(
-    cell: Any, notebook: api.Notebook, points: dict[str, float], known: Role | None
-) -> Role:
+    cell: Any, notebook: api.Notebook, points: dict[str, float], known: MasterCell | None
+) -> MasterCell:
     kinds = {type(row) for row in notebook._base_cells if row.name == cell.name}
     flags = {
         "cell_type": cell.cell_type,
@@ -98,7 +98,9 @@ def recorded_role(
         "task": api.TaskCell in kinds,
     } | ({"points": points[cell.name]} if cell.name in points else {})
     metadata = (known.metadata if known else {}) | {"nbgrader": flags}
-    role = Role(cell.name, cell.cell_type, cell.source, metadata, known.cell_id if known else None)
+    role = MasterCell(
+        cell.name, cell.cell_type, cell.source, metadata, known.cell_id if known else None
+    )
     if known and role.is_check and "AUTOTEST" not in known.source:
         role.released = known.released  # whatever delimiters the course hides its tests with
     return role

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from autograder.course import CannotRun
-from autograder.filetree import files_under, is_litter, write_file
-from autograder.gradebook.directory import TIMESTAMP, folder_of, top_folder
+from autograder.files import files_under, is_litter, write_file
+from autograder.gradebook.folders import TIMESTAMP, folder_of, top_folder
 
 EARLIER = ".earlier"  # nbgrader's globs pass over a name that starts with a dot
 SAFE_ID = re.compile(r"\w[\w.@-]{0,127}")

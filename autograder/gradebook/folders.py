@@ -1,69 +1,47 @@
-"""nbgrader's folders for one assignment, and the writing of autograded/."""
+"""Finding things in nbgrader's CourseDirectory. Loading this does not load nbgrader."""
 
-import errno
-from datetime import datetime
+import contextlib
+import fcntl
+import glob
+import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from nbgrader import utils
+from autograder.course import Course, load_course
 
-from autograder.filetree import Files, overlay, write_file
-from autograder.gradebook.directory import SECRET, TIMESTAMP, folder_of
-from autograder.marking.jobs import working_files
-from autograder.marking.marked import Marked
-from autograder.notebook.files import dump_notebook
-from autograder.notebook.master import Master
+TIMESTAMP = "timestamp.txt"
+SECRET = "submission_secret.txt"  # the exchange files a student's feedback under it
 
 
-class Folders:
-    def __init__(self, converter: Any, master: Master) -> None:
-        self.directory, self.assignment = converter.coursedir, master.assignment
-        self.is_whole = self.directory.notebook_id == "*"  # no --notebook
-        self.given = master.given_files(self.directory.ignore)
-        for name in converter.exclude_overwriting.get(master.assignment, []):
-            self.given.pop(name, None)
-
-    def path(self, step: str, student: str) -> Path:
-        return folder_of(self.directory, step, self.assignment, student)
-
-    def marked_notebook(self, student: str, master: Master) -> Path:
-        return self.path("autograded", student) / f"{master.name}.ipynb"
-
-    def has_output(self, student: str, masters: list[Master]) -> bool:
-        if self.is_whole:
-            return self.path("autograded", student).exists()
-        return all(self.marked_notebook(student, master).exists() for master in masters)
-
-    def working_files(self, folder: Path) -> Files:
-        return working_files(folder, self.given, self.directory.ignore)
-
-    def timestamp(self, student: str) -> datetime | None:
-        path = self.path("submitted", student) / TIMESTAMP
-        if path.is_symlink() or not path.is_file():
-            return None
-        text = path.read_text(encoding="utf-8-sig").strip()
-        return utils.parse_utc(text) if text else None
-
-    def write(self, student: str, notebooks: dict[Master, Marked]) -> None:
-        destination = self.path("autograded", student)
-        if self.is_whole and destination.exists():
-            utils.rmtree(str(destination))
-        destination.mkdir(parents=True, exist_ok=True)
-        files = self.working_files(self.path("submitted", student))
-        for master, marked in notebooks.items():
-            self.marked_notebook(student, master).unlink(missing_ok=True)
-            kept = {n: c for n, c in marked.made.items() if not is_reserved(n.split("/")[0])}
-            if marked.cells is not None:
-                kept[f"{master.name}.ipynb"] = dump_notebook(marked.cells, master.metadata)
-            files = overlay(files, kept)
-        for name, content in files.items():
-            try:
-                write_file(destination / name, content)
-            except OSError as error:
-                if error.errno != errno.ENAMETOOLONG:  # one student's odd file stops no batch
-                    raise
+def course_at(coursedir: Any) -> Course:
+    """From the root each time: one formgrader may serve several courses."""
+    return load_course(Path(coursedir.root), coursedir.source_directory)
 
 
-def is_reserved(name: str) -> bool:
-    """A notebook's code may not write the exchange's files, or a marked notebook."""
-    return name in (TIMESTAMP, SECRET) or name.endswith(".ipynb")
+def top_folder(coursedir: Any, step: str) -> Path:
+    """A step is "source", "release", "submitted", "autograded" or "feedback"."""
+    return Path(coursedir.root, getattr(coursedir, f"{step}_directory"))
+
+
+def folder_of(coursedir: Any, step: str, assignment: str, student: str = ".") -> Path:
+    return Path(coursedir.format_path(getattr(coursedir, f"{step}_directory"), student, assignment))
+
+
+def folders_in(coursedir: Any, step: str, only: str = "") -> Iterator[tuple[str, str, Path]]:
+    """Assignment, student and folder, of those that the command was asked about."""
+    name = getattr(coursedir, f"{step}_directory")
+    pattern = coursedir.format_path(name, "(?P<student>.*)", "(?P<assignment>.*)", escape=True)
+    wanted = coursedir.format_path(name, coursedir.student_id, only or coursedir.assignment_id)
+    for folder in sorted(glob.glob(wanted.replace(coursedir.root, glob.escape(coursedir.root), 1))):
+        names = re.fullmatch(pattern, folder)
+        if names and names["student"] not in coursedir.student_id_exclude.split(","):
+            yield names["assignment"], names["student"], Path(folder)
+
+
+@contextlib.contextmanager
+def one_writer(folder: Path) -> Iterator[None]:
+    """A second run waits its turn. The lock goes with its process, so a kill leaves none behind."""
+    with (folder / ".foldlab.lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield

@@ -68,7 +68,7 @@ class Entry:
             }
 
     def comments(self, cell_ids: dict[Any, str]) -> Iterator[Row]:
-        for role in (role for role in self.master.roles if role.is_answer):
+        for role in (role for role in self.master.cells if role.is_answer):
             is_blank = self.marked.is_seen and role.grade_id not in self.answers
             yield {
                 "cell_id": cell_ids.get((self.master.name, role.grade_id, api.SolutionCell)),

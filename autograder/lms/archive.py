@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from autograder.course import CannotRun
-from autograder.filetree import is_litter
+from autograder.files import is_litter
 from autograder.notebook.files import MAX_BYTES, Unreadable
 
 MAX_ENTRIES = 100_000

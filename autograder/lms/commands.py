@@ -3,15 +3,15 @@
 from pathlib import Path
 
 from autograder.course import CannotRun, Course
-from autograder.gradebook.directory import one_writer
+from autograder.gradebook.folders import one_writer
 from autograder.gradebook.ledger import Ledger
-from autograder.gradebook.seam import gradebook_of
-from autograder.gradebook.totals import totals_of
 from autograder.lms.columns import columns_to_fill
 from autograder.lms.exporting import by_exercise, fill
 from autograder.lms.importing import Import
 from autograder.lms.matching import Marks
 from autograder.lms.students import aliases_of, imported
+from autograder.nbgrader_plugin.install import gradebook_of
+from autograder.nbgrader_plugin.totals import totals_of
 from autograder.reports.terminal import inert
 from autograder.sheets import read_sheet
 

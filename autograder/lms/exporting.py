@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from autograder.course import CannotRun
-from autograder.gradebook.totals import MARKED, Total
 from autograder.lms.columns import maximum_in, number_in
 from autograder.lms.matching import Marks, is_worksheet, matches_in
 from autograder.lms.students import Aliases
+from autograder.nbgrader_plugin.totals import MARKED, Total
 from autograder.sheets import Sheet, as_csv
 
 EXCUSED = ("ex", "excused")

@@ -9,7 +9,7 @@ from typing import Any
 
 from autograder.course import CannotRun, Course
 from autograder.gradebook import filing
-from autograder.gradebook.directory import TIMESTAMP, folder_of
+from autograder.gradebook.folders import TIMESTAMP, folder_of
 from autograder.lms.archive import Member, entries_in, in_zip
 from autograder.lms.layouts import BLACKBOARD, MOODLE, Attempt, attempts_in
 from autograder.lms.students import Aliases, Owner, as_id, imported, save_imported

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from autograder.course import CannotRun
-from autograder.gradebook.totals import Total
 from autograder.lms.layouts import BLACKBOARD, CANVAS, MOODLE
 from autograder.lms.students import Aliases, Imported, as_id
+from autograder.nbgrader_plugin.totals import Total
 from autograder.sheets import Row, Sheet
 
 ID_COLUMNS = (

@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 from nbgrader.api import Gradebook
 
-from autograder.filetree import replace_file
-from autograder.gradebook.directory import top_folder
+from autograder.files import replace_file
+from autograder.gradebook.folders import top_folder
 
 
 class Owner(msgspec.Struct):

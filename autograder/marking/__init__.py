@@ -1,1 +1,1 @@
-"""Testing, comparing with the reference and naming mistakes. No database, no printing."""
+"""One notebook to one result, and the pool of workers. No database, no printing."""

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from autograder.filetree import IGNORED, Files, files_under, is_ignored, overlay
+from autograder.files import IGNORED, Files, files_under, is_ignored, overlay
 from autograder.marking.marked import Marked
 from autograder.marking.marker import Marker
 from autograder.marking.result import Result

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from autograder.exercise.score import blank, unscored
 from autograder.marking.outputs import printed
-from autograder.marking.result import Result, blank, unscored
+from autograder.marking.result import Result
 from autograder.notebook.files import Cell, as_text
 from autograder.notebook.master import Master
 
@@ -33,7 +34,7 @@ def not_marked(result: Result, master: Master, reason: str) -> Marked:
     result.exercises = [unscored(role, "error", "Not marked.") for role in master.marked]
     notice = Cell("code", "# Not marked. The files as handed in are in the submitted folder.")
     notice.outputs = [printed(as_text(reason), "stderr")]
-    return Marked(result, [notice, *(role.as_cell() for role in master.roles)], is_seen=False)
+    return Marked(result, [notice, *(role.as_cell() for role in master.cells)], is_seen=False)
 
 
 def absent(result: Result, master: Master) -> Marked:

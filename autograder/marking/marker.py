@@ -7,23 +7,24 @@ import gc
 from typing import TYPE_CHECKING
 
 from autograder.course import CannotRun, Course
-from autograder.filetree import Files
+from autograder.exercise.score import Exercise, blank, unscored
+from autograder.files import Files
 from autograder.marking.marked import Marked, hold_if_needed, not_marked
 from autograder.marking.outputs import score_outputs
-from autograder.marking.passes import Pass
 from autograder.marking.plan import Plan
-from autograder.marking.result import Exercise, Result, blank, unscored
+from autograder.marking.result import Result
+from autograder.marking.run import Run
 from autograder.marking.second_chances import SecondChances
 from autograder.marking.sitting import Conditions
 from autograder.notebook.code import imports_in
-from autograder.notebook.master import Master, Role
+from autograder.notebook.master import Master, MasterCell
 from autograder.notebook.recognise import Candidate, likeness
 from autograder.notebook.repair import Placed, repair
-from autograder.sandbox.client import Sandbox
-from autograder.sandbox.session import OutOfPatience
+from autograder.sandbox.fork_server import ForkServer
+from autograder.values.failures import OutOfPatience
 
 if TYPE_CHECKING:
-    from autograder.marking.suite import Suite
+    from autograder.exercise.suite import Suite
 
 # Libraries that are slow to import and safe to fork.
 PRELOADABLE = {"matplotlib", "networkx", "numpy", "pandas", "scipy", "sklearn", "sympy"}
@@ -33,10 +34,10 @@ class Marker:
     """Holds what a batch shares: the warm sandbox, the collected tests, the masters' own marks."""
 
     def __init__(self, course: Course) -> None:
-        self.course, self.sandbox = course, Sandbox(course)
+        self.course, self.sandbox = course, ForkServer(course)
         self.masters: list[Master] = []  # those that a job's notebooks may answer
         self.suites: dict[str, Suite] = {}
-        self.faults: dict[Role, str] = {}  # why the master fails a check; empty if it passes
+        self.faults: dict[MasterCell, str] = {}  # why the master fails a check; empty if it passes
         self.prepared: set[Master] = set()
 
     def close(self) -> None:
@@ -48,14 +49,16 @@ class Marker:
         has_tests = master.is_guarded or self.course.tests_for(name).exists()
         if master not in self.prepared:
             self.prepared.add(master)
-            skipped = {r.source for r in master.roles if r.is_picture or r.is_guarded}
-            run = [cell for cell in master.cells if cell.is_code and cell.source not in skipped]
+            skipped = {r.source for r in master.cells if r.is_picture or r.is_guarded}
+            run = [
+                cell for cell in master.source_cells if cell.is_code and cell.source not in skipped
+            ]
             imported = {module for cell in run for module in imports_in(cell.source)}
             imported |= {"sympy"} if has_tests else set()  # any answer may hold sympy numbers
             self.sandbox.warm(sorted(m for m in imported if m.split(".")[0] in PRELOADABLE))
         if has_tests and name not in self.suites:
             gc.disable()  # what loads now is no garbage, and looking through it takes time
-            from autograder.marking.suite import Suite
+            from autograder.exercise.suite import Suite
 
             self.suites[name] = Suite(self.course, name)
             gc.freeze()
@@ -89,7 +92,7 @@ class Marker:
         self, cells: list[Placed], master: Master, result: Result, files: Files, execute: bool
     ) -> Marked:
         marked = Marked(result, [placed.cell for placed in cells])
-        exercises: dict[Role, Exercise] = {}
+        exercises: dict[MasterCell, Exercise] = {}
         if execute:
             first = self.new_pass(cells, master, result.student, files)
             first.run(first.plan.steps(), master.checks)
@@ -110,16 +113,16 @@ class Marker:
 
     def new_pass(
         self, cells: list[Placed], master: Master, student: str | None, files: Files
-    ) -> Pass:
+    ) -> Run:
         suite = self.prepare(master)
         hidden = [c for c in master.checks if suite and (c.is_guarded or suite.tests(c.name))]
         if any(p.is_students and p.cell.is_code and "matplotlib" in p.cell.source for p in cells):
             self.sandbox.warm(["matplotlib.pyplot"])
         labels = {placed: str(number) for number, placed in enumerate(cells, 1)}
         plan = Plan(cells, master, hidden)
-        return Pass(plan, Conditions(self.sandbox, files, labels), suite, student)
+        return Run(plan, Conditions(self.sandbox, files, labels), suite, student)
 
-    def blame_the_master(self, first: Pass, master: Master) -> None:
+    def blame_the_master(self, first: Run, master: Master) -> None:
         """A mark lost to a test that the master fails too is not the student's to lose."""
         wrong = [check for check, exercise in first.exercises.items() if exercise.is_wrong]
         if new := [check for check in wrong if check not in self.faults]:
@@ -131,16 +134,16 @@ class Marker:
             message = f"A person must mark this: the master also fails {self.faults[check]}."
             first.exercises[check] = unscored(check, "error", message)
 
-    def baseline(self, master: Master, checks: list[Role]) -> Pass:
+    def baseline(self, master: Master, checks: list[MasterCell]) -> Run:
         """The master's own marks."""
-        cells, _ = repair(copy.deepcopy(master.cells), master)
+        cells, _ = repair(copy.deepcopy(master.source_cells), master)
         others = {p.name: p for p in master.folder.glob("*.ipynb") if p.stem != master.name}
         run = self.new_pass(cells, master, None, master.given_files() | others)
         run.run(run.plan.steps(), checks)
         return run
 
 
-def why_it_fails(baseline: Pass, check: Role) -> str:
+def why_it_fails(baseline: Run, check: MasterCell) -> str:
     """Empty if the master passes, or has no solutions with which to pass."""
     exercise = baseline.exercises[check]
     if check in baseline.plan.hidden:
@@ -153,7 +156,7 @@ def why_it_fails(baseline: Pass, check: Role) -> str:
     return f"this cell ({failures[0].name}); see limits, read_paths and network in course.yml"
 
 
-def without_running(role: Role, placed: Placed) -> Exercise:
+def without_running(role: MasterCell, placed: Placed) -> Exercise:
     if role.is_check:
         return score_outputs(role, placed.cell.outputs or [])
     if role.is_answer and placed.is_blank and not placed.is_restored:

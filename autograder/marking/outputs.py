@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from autograder.marking.result import Exercise, marks, scored, unscored
-from autograder.marking.sitting import STOPPED
-from autograder.notebook.master import Role
+from autograder.exercise.score import Exercise, marks, scored, unscored
+from autograder.notebook.master import MasterCell
 from autograder.sandbox.messages import SHOWN_TYPES, Output, Reply
+from autograder.values.failures import STOPPED
 
 Outputs = list[dict[str, Any]]
 BASE64 = re.compile(r"[A-Za-z0-9+/=\s]*")
@@ -51,7 +51,7 @@ def feedback_output(exercise: Exercise) -> dict[str, Any]:
     return printed(text + "\n", "stdout" if passed else "stderr")
 
 
-def score_outputs(check: Role, outputs: Outputs) -> Exercise:
+def score_outputs(check: MasterCell, outputs: Outputs) -> Exercise:
     """An error or stderr scores 0, a trailing number is the score, and silence is full marks."""
     for output in outputs:
         if output["output_type"] == "error":
@@ -71,7 +71,7 @@ def score_outputs(check: Role, outputs: Outputs) -> Exercise:
     return scored(check, 1)
 
 
-def failure_message(check: Role, name: str, text: str) -> str:
+def failure_message(check: MasterCell, name: str, text: str) -> str:
     # The text of an error in a cell with hidden tests could quote them.
     is_safe = name == STOPPED or check.released == check.source.rstrip()
     name = name[:60] if name.isidentifier() else "an error"

@@ -4,12 +4,12 @@ from collections import defaultdict
 from functools import cached_property
 
 from autograder.notebook.code import Names, names_in
-from autograder.notebook.master import Master, Role
+from autograder.notebook.master import Master, MasterCell
 from autograder.notebook.repair import Placed
 
 
 class Plan:
-    def __init__(self, cells: list[Placed], master: Master, hidden: list[Role]) -> None:
+    def __init__(self, cells: list[Placed], master: Master, hidden: list[MasterCell]) -> None:
         self.master, self.hidden = master, hidden
         self.code = [placed for placed in cells if placed.cell.is_code]
         self.cell_of = {placed.role: placed for placed in cells if placed.role}
@@ -36,9 +36,9 @@ class Plan:
         return [step for step in steps[: steps.index(placed)] if step.role not in self.hidden]
 
     @cached_property
-    def given_above(self) -> dict[Role | None, Role]:
+    def given_above(self) -> dict[MasterCell | None, MasterCell]:
         """For each answer under hidden tests, the read-only cell directly above it, if any."""
-        code = [role for role in self.master.roles if role.cell_type == "code"][1:]
+        code = [role for role in self.master.cells if role.cell_type == "code"][1:]
         answers = {check.answer for check in self.hidden}
         return {
             role: above
@@ -57,7 +57,7 @@ class Plan:
                 found[name].append(names)
         return found
 
-    def needs(self, check: Role) -> set[str]:
+    def needs(self, check: MasterCell) -> set[str]:
         """Every name that the student's answer reads, directly or through others."""
         found: set[str] = set()
         waiting = [names_in(self.answer_cell(check).cell.source)]
@@ -69,10 +69,10 @@ class Plan:
             waiting += cells
         return found
 
-    def answer_cell(self, check: Role) -> Placed:
+    def answer_cell(self, check: MasterCell) -> Placed:
         return self.cell_of[check.answer or check]
 
-    def leans_on(self, check: Role) -> list[Role]:
+    def leans_on(self, check: MasterCell) -> list[MasterCell]:
         """The earlier exercises that this one's answer calls."""
         if check not in self.hidden:
             return []

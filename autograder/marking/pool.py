@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from autograder.course import CannotRun, Course
 from autograder.marking.marker import Marker
 from autograder.notebook.master import Master
-from autograder.sandbox.client import ONE_THREAD
+from autograder.sandbox.fork_server import ONE_THREAD
 from autograder.sandbox.paths import readable_paths
 
 T = TypeVar("T")

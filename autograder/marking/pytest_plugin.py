@@ -1,22 +1,18 @@
-"""The hidden tests' fixtures. pytest loads this everywhere, so it imports little until used."""
+"""Lets plain pytest run tests/hidden. pytest loads this everywhere, so it imports little."""
 
 from __future__ import annotations
 
 import contextlib
-import sys
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pytest
 
 if TYPE_CHECKING:
-    from autograder.course import Course
-    from autograder.marking.answer import Answer
     from autograder.marking.standalone import Standalone
 
-ANSWER: pytest.StashKey[Answer] = pytest.StashKey()
-collected: list[Course] = []  # the last is the one whose tests are being loaded or run
+pytest_plugins = ["autograder.exercise.fixtures"]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -25,52 +21,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--student", help="the id that the submission is filed under")
 
 
-def pytest_pycollect_makemodule(module_path: Path) -> None:
-    """Before a hidden test is imported, make its course's seed and reference/ available."""
-    if module_path.parent.parts[-2:] == ("tests", "hidden"):
-        from autograder.course import load_course
-
-        root = module_path.parents[2]
-        if not collected or collected[-1].root != root:
-            collected.append(load_course(root))
-            sys.path[:0] = [str(root), str(module_path.parent)]
-
-
 @pytest.fixture(scope="session")
 def foldlab_standalone(pytestconfig: pytest.Config) -> Iterator[Standalone]:
+    from autograder.exercise.fixtures import collected
     from autograder.marking.standalone import Standalone
 
     option = pytestconfig.option
     with contextlib.closing(Standalone(collected[-1], option.submission, option.student)) as made:
         yield made
-
-
-@pytest.fixture
-def answer(request: pytest.FixtureRequest) -> Answer:
-    """The grader leaves it in the stash. Plain pytest has to run the notebook first."""
-    if ANSWER in request.config.stash:
-        return request.config.stash[ANSWER]
-    standalone: Standalone = request.getfixturevalue("foldlab_standalone")
-    return standalone.answer_for(request.node)
-
-
-@pytest.fixture
-def student(answer: Answer) -> str | None:
-    return answer.student
-
-
-@pytest.fixture
-def earlier(answer: Answer) -> Callable[[str], Any]:
-    return answer.earlier
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> Generator[None, Any, Any]:
-    """Under plain pytest, a failure also says which call it was about."""
-    try:
-        return (yield)
-    except AssertionError as error:
-        answer: Any = pyfuncitem.funcargs.get("answer")
-        if hasattr(answer, "earlier") and ANSWER not in pyfuncitem.config.stash:
-            error.add_note(answer.describe(error, pyfuncitem.function))
-        raise

@@ -1,17 +1,17 @@
 """An answer that lost marks through something outside itself is marked again, in a new shell."""
 
+from autograder.exercise.score import Exercise, scored, unscored
 from autograder.marking.mending import Mending
-from autograder.marking.passes import Pass, is_undefined
-from autograder.marking.result import Exercise, scored, unscored
-from autograder.marking.sitting import STOPPED
-from autograder.notebook.master import Role
+from autograder.marking.run import Run, is_undefined
+from autograder.notebook.master import MasterCell
 from autograder.notebook.repair import Placed
+from autograder.values.failures import STOPPED
 
 
 class SecondChances:
     """Raises the first run's marks where it can."""
 
-    def __init__(self, first: Pass) -> None:
+    def __init__(self, first: Run) -> None:
         self.first, self.plan, self.exercises = first, first.plan, first.exercises
         undefined = {p for p, reply in first.replies.items() if is_undefined(reply.failure)}
         self.mending = Mending(first.plan, undefined)
@@ -36,7 +36,7 @@ class SecondChances:
             if after.score is None or after.score >= (self.exercises[check].score or 0):
                 self.keep(check, after, "after running a cell that it needs from elsewhere", second)
 
-    def with_right_answers(self, wrong: set[Role]) -> None:
+    def with_right_answers(self, wrong: set[MasterCell]) -> None:
         """`collapse` calls `compose`, which is wrong, or was later set to 3."""
         checks = []
         for check in self.losing():
@@ -45,7 +45,7 @@ class SecondChances:
                 checks.append(check)
         self.mark_again(checks, wrong, set(), "with the earlier answers that it calls put right")
 
-    def on_its_own(self, wrong: set[Role]) -> None:
+    def on_its_own(self, wrong: set[MasterCell]) -> None:
         """A scratch cell said `max = 3`, or a right answer hands sympy numbers to this one."""
         checks = [
             check
@@ -55,17 +55,17 @@ class SecondChances:
         how = "apart from scratch cells and the style of earlier answers"
         self.mark_again(checks, set(self.plan.hidden), self.mending.needless_scratch(checks), how)
 
-    def losing(self) -> list[Role]:
+    def losing(self) -> list[MasterCell]:
         return [check for check, exercise in self.exercises.items() if exercise.is_wrong]
 
-    def is_unexplained(self, check: Role) -> bool:
+    def is_unexplained(self, check: MasterCell) -> bool:
         if check in self.plan.hidden:
             return check not in self.first.hung and not self.exercises[check].slip
         failure = self.first.failure_in(self.plan.cell_of[check])
         return failure is not None and failure.name not in ("AssertionError", STOPPED)
 
     def mark_again(
-        self, checks: list[Role], replaced: set[Role], dropped: set[Placed], how: str
+        self, checks: list[MasterCell], replaced: set[MasterCell], dropped: set[Placed], how: str
     ) -> None:
         """With the master's answers to `replaced`, and without the `dropped` cells."""
         if not checks:
@@ -78,13 +78,15 @@ class SecondChances:
                 else:
                     self.keep(check, after, how, second)
 
-    def keep(self, check: Role, after: Exercise, how: str, outputs: Pass | None = None) -> None:
+    def keep(
+        self, check: MasterCell, after: Exercise, how: str, outputs: Run | None = None
+    ) -> None:
         self.exercises[check] = after
         self.notes.append(f"Marked {check.name} again, {how}.")
         if outputs and (cell := self.plan.cell_of[check]) in outputs.replies:
             self.first.replies[cell] = outputs.replies[cell]
 
-    def score_alone(self, check: Role, after: Exercise) -> Exercise:
+    def score_alone(self, check: MasterCell, after: Exercise) -> Exercise:
         """That shell has held the master's answers, so nothing leaves it but the score."""
         if after.score is None:
             return unscored(check, "error", "A person must mark this: it could not be judged.")

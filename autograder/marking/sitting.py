@@ -5,23 +5,22 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from autograder.filetree import Files
+from autograder.files import Files
 from autograder.notebook.repair import Placed
-from autograder.sandbox.client import Sandbox
-from autograder.sandbox.messages import Call, Failure, Leave, Look, Reply, Run
-from autograder.sandbox.session import OutOfPatience, Session
-from autograder.sandbox.watch import Stopped
+from autograder.sandbox.fork_server import ForkServer
+from autograder.sandbox.messages import Call, Execute, Leave, Look, Reply
+from autograder.sandbox.session import Session
+from autograder.values.failures import STOPPED, Failure, OutOfPatience, Stopped
 
 MAX_STOPS = 25
 WALL_LIMITS_IN_ALL = 60
-STOPPED = "Stopped"
 
 
 @dataclass
 class Conditions:
     """What all the runs through one notebook share."""
 
-    sandbox: Sandbox
+    sandbox: ForkServer
     files: Files
     labels: dict[Placed, str]
     cuts: dict[Placed, int] = field(default_factory=dict)  # statements that a cell may run
@@ -69,7 +68,9 @@ class Sitting:
     def send_cell(self, session: Session, placed: Placed) -> Reply:
         cuts, label = self.conditions.cuts, self.conditions.labels.get(placed, "0")
         try:
-            return session.ask(Run(placed.cell.source, label, placed.is_students, cuts.get(placed)))
+            return session.ask(
+                Execute(placed.cell.source, label, placed.is_students, cuts.get(placed))
+            )
         except Stopped as stopped:
             # A replay runs the statements that finished. If it dies too, one fewer each time.
             cuts[placed] = max(0, min(stopped.steps, cuts.get(placed, stopped.steps + 1) - 1))

@@ -5,15 +5,15 @@ from pathlib import Path
 import pytest
 
 from autograder.course import Course
-from autograder.marking.answer import Answer
+from autograder.exercise.answer import Answer
+from autograder.exercise.suite import exercise_key, key_of
 from autograder.marking.plan import Plan
 from autograder.marking.sitting import Conditions, Sitting
-from autograder.marking.suite import exercise_key, key_of
 from autograder.notebook.files import read_notebook
-from autograder.notebook.master import Master, Role, load_masters
+from autograder.notebook.master import Master, MasterCell, load_masters
 from autograder.notebook.recognise import notebooks_under, recognise
 from autograder.notebook.repair import repair
-from autograder.sandbox.client import Sandbox
+from autograder.sandbox.fork_server import ForkServer
 from autograder.sandbox.session import for_own_code
 
 
@@ -28,7 +28,7 @@ class Standalone:
                 self.plans[master] = Plan(repair(notebook.cells, master)[0], master, hidden)
         if not self.plans:
             pytest.exit(f"{submission} holds none of this course's notebooks", returncode=2)
-        self.sandbox = Sandbox(course if submission else for_own_code(course))
+        self.sandbox = ForkServer(course if submission else for_own_code(course))
         self.sandbox.warm(["sympy"])
         self.sitting = Sitting(Conditions(self.sandbox, {}, {}))
 
@@ -44,7 +44,7 @@ class Standalone:
                 return Answer(check, self.advance(master, check), self.student)
         pytest.fail(f"no check cell of {test.path.stem[5:]} goes with this test's class")
 
-    def advance(self, master: Master, check: Role) -> Sitting:
+    def advance(self, master: Master, check: MasterCell) -> Sitting:
         """Carry on from the last test if this one is further down, or else start again."""
         plan, history = self.plans[master], self.sitting.history
         above = plan.run_before(plan.cell_of[check])

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from autograder.course import CannotRun, Course
-from autograder.filetree import IGNORED, is_ignored
+from autograder.files import IGNORED, is_ignored
 from autograder.notebook.code import functions_in, names_in, same_code
 from autograder.notebook.files import Cell, Unreadable, read_notebook
 
@@ -21,7 +21,7 @@ GUARD = "marked by tests/hidden"
 
 
 @dataclass(eq=False)
-class Role:
+class MasterCell:
     """One cell of the master that nbgrader knows by a grade id."""
 
     grade_id: str
@@ -30,7 +30,9 @@ class Role:
     metadata: dict[str, Any]
     cell_id: str | None = None
     solution: str = ""
-    answer: "Role | None" = field(default=None, repr=False)  # for a check: the answer above it
+    answer: "MasterCell | None" = field(
+        default=None, repr=False
+    )  # for a check: the answer above it
 
     def flag(self, name: str) -> bool:
         return bool(self.metadata["nbgrader"].get(name))
@@ -92,30 +94,30 @@ class Master:
     assignment: str
     name: str
     folder: Path
-    roles: list[Role]
+    cells: list[MasterCell]
     metadata: dict[str, Any]
-    cells: list[Cell]  # as in source/, solutions and all
+    source_cells: list[Cell]  # as in source/, solutions and all
 
     def __post_init__(self) -> None:
-        answers = {role.grade_id: role for role in self.roles if role.is_answer}
+        answers = {role.grade_id: role for role in self.cells if role.is_answer}
         latest = None
-        for role in self.roles:
+        for role in self.cells:
             if role.is_answer and role.cell_type == "code":
                 latest = role
             elif role.is_check:
                 role.answer = answers.get(role.name, latest)
 
     @cached_property
-    def marked(self) -> list[Role]:
-        return [role for role in self.roles if role.is_marked]
+    def marked(self) -> list[MasterCell]:
+        return [role for role in self.cells if role.is_marked]
 
     @cached_property
-    def checks(self) -> list[Role]:
-        return [role for role in self.roles if role.is_check]
+    def checks(self) -> list[MasterCell]:
+        return [role for role in self.cells if role.is_check]
 
     @cached_property
     def is_guarded(self) -> bool:
-        return any(role.is_guarded for role in self.roles)
+        return any(role.is_guarded for role in self.cells)
 
     @property
     def is_python(self) -> bool:
@@ -130,27 +132,27 @@ class Master:
         return {n: path for n, path in named.items() if not is_ignored(n, [*ignored, "*.ipynb"])}
 
     @cached_property
-    def by_label(self) -> dict[str, Role]:
-        return {label: role for role in self.roles for label in role.as_cell().labels()}
+    def by_label(self) -> dict[str, MasterCell]:
+        return {label: role for role in self.cells for label in role.as_cell().labels()}
 
     @cached_property
-    def by_text(self) -> dict[str, Role | None]:
+    def by_text(self) -> dict[str, MasterCell | None]:
         """Released text to its role, or to None where two cells read the same."""
-        found: dict[str, Role | None] = {}
-        for role in self.roles:
+        found: dict[str, MasterCell | None] = {}
+        for role in self.cells:
             found[role.released] = None if role.released in found else role
         return found | {"": None}
 
     @cached_property
     def free_cells(self) -> set[str]:
         """The texts and labels of the instructor's cells that have no role."""
-        free = [cell for cell in self.cells if not has_role(cell)]
+        free = [cell for cell in self.source_cells if not has_role(cell)]
         return {mark for cell in free for mark in (cell.source.strip(), *cell.labels())}
 
-    def role_by_label(self, cell: Cell) -> Role | None:
+    def role_by_label(self, cell: Cell) -> MasterCell | None:
         return next((self.by_label[each] for each in cell.labels() if each in self.by_label), None)
 
-    def role_of(self, cell: Cell) -> Role | None:
+    def role_of(self, cell: Cell) -> MasterCell | None:
         """By grade id, then by cell id, then by its text."""
         return self.role_by_label(cell) or self.by_text.get(cell.source.rstrip())
 
@@ -180,8 +182,10 @@ def has_role(cell: Cell) -> bool:
     return bool(cell.nbgrader.get("grade_id")) and any(map(cell.nbgrader.get, flags))
 
 
-def role_from(cell: Cell, guarded: bool) -> Role:
-    role = Role(cell.nbgrader["grade_id"], cell.cell_type, cell.source, cell.metadata, cell.id)
+def role_from(cell: Cell, guarded: bool) -> MasterCell:
+    role = MasterCell(
+        cell.nbgrader["grade_id"], cell.cell_type, cell.source, cell.metadata, cell.id
+    )
     if role.is_answer:
         role.solution, role.source = cell.source, stub_of(cell, dots=guarded)
     return role

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from autograder.filetree import files_under
+from autograder.files import files_under
 from autograder.notebook.code import names_in
 from autograder.notebook.files import Notebook, Unreadable, read_notebook
 from autograder.notebook.master import Master
@@ -36,7 +36,7 @@ def notebooks_under(path: Path) -> list[Path]:
 def likeness(notebook: Notebook, master: Master) -> int:
     """How many of the master's answers and checks are in the notebook, in any guise."""
     roles = {master.role_of(cell) for cell in notebook.cells}
-    telling = [role for role in master.roles if role.is_answer or role.is_marked]
+    telling = [role for role in master.cells if role.is_answer or role.is_marked]
     if any(role.is_answer and role not in roles for role in telling):
         bound = {n for cell in notebook.cells if cell.is_code for n in names_in(cell.source).binds}
         roles |= {role for role in telling if role.is_answer and role.defines & bound}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from autograder.notebook.code import added_definitions, functions_in, names_in
 from autograder.notebook.files import Cell
-from autograder.notebook.master import Master, Role
+from autograder.notebook.master import Master, MasterCell
 
 
 @dataclass(eq=False)
@@ -13,7 +13,7 @@ class Placed:
     """A cell of the repaired notebook. One without a role is the student's scratch work."""
 
     cell: Cell
-    role: Role | None = None
+    role: MasterCell | None = None
     is_given: bool = False  # one of the instructor's cells that has no role
     is_restored: bool = False
 
@@ -45,7 +45,7 @@ def repair(cells: list[Cell], master: Master) -> tuple[list[Placed], list[str]]:
             role = None
         claimed.add(role)
         work.take(cell, role)
-    for answer in (role for role in master.roles if role.is_answer):
+    for answer in (role for role in master.cells if role.is_answer):
         work.choose_answer(answer)
     work.restore_missing()
     work.reorder()
@@ -62,10 +62,10 @@ class Repair:
     def __init__(self, master: Master) -> None:
         self.master = master
         self.cells: list[Placed] = []
-        self.found: dict[Role, Placed] = {}
+        self.found: dict[MasterCell, Placed] = {}
         self.repairs: Counter[str] = Counter()
 
-    def take(self, cell: Cell, role: Role | None) -> None:
+    def take(self, cell: Cell, role: MasterCell | None) -> None:
         is_given = not role and not self.master.free_cells.isdisjoint(
             [cell.source.strip(), *cell.labels()]
         )
@@ -92,7 +92,7 @@ class Repair:
             self.found[role] = placed
             self.cells += [*added, placed] if role.is_check else [placed, *added]
 
-    def choose_answer(self, role: Role) -> None:
+    def choose_answer(self, role: MasterCell) -> None:
         """A copy that was worked on, or else whichever cell defines the answer's name."""
         copies = [placed for placed in self.cells if placed.role is role]
         worked = [placed for placed in copies if not placed.is_blank]
@@ -113,7 +113,7 @@ class Repair:
                 self.cells.insert(self.cells.index(chosen), stub)
         chosen.role, self.found[role] = role, chosen
 
-    def likeliest(self, candidates: list[Placed], role: Role) -> Placed | None:
+    def likeliest(self, candidates: list[Placed], role: MasterCell) -> Placed | None:
         """The last above the answer's check, as the student saw it, or else the last of all."""
         if len(candidates) > 1:
             checks = [p for p in self.cells if p.role and p.role.answer is role]
@@ -121,7 +121,7 @@ class Repair:
             candidates = [placed for placed in candidates if placed in above] or candidates
         return candidates[-1] if candidates else None
 
-    def retyped(self, role: Role) -> Placed | None:
+    def retyped(self, role: MasterCell) -> Placed | None:
         """Never a cell that the instructor wrote, or the answer to another part of that name."""
         binding = [
             placed
@@ -145,7 +145,7 @@ class Repair:
 
     def restore_missing(self) -> None:
         previous = None
-        for role in self.master.roles:
+        for role in self.master.cells:
             if role not in self.found:
                 kind = "answer" if role.is_answer else "check" if role.is_check else "read-only"
                 self.repairs[f"Restored {{n}} deleted {kind} cell{{s}}."] += 1
@@ -157,7 +157,7 @@ class Repair:
     def reorder(self) -> None:
         """A check follows its answer; given code comes before the cell that follows it."""
         following = None
-        for role in reversed(self.master.roles):
+        for role in reversed(self.master.cells):
             if role.cell_type != "code" or role.is_picture:
                 continue
             here = self.position(role)
@@ -167,14 +167,14 @@ class Repair:
                 if here < answer or strayed:
                     self.move(role, answer + 1)
             elif not role.is_answer and following and here > self.position(following):
-                first = role is self.master.roles[0]
+                first = role is self.master.cells[0]
                 self.move(role, 0 if first else self.position(following))
             following = role
 
-    def position(self, role: Role) -> int:
+    def position(self, role: MasterCell) -> int:
         return self.cells.index(self.found[role])
 
-    def move(self, role: Role, to: int) -> None:
+    def move(self, role: MasterCell, to: int) -> None:
         self.repairs["Moved {n} cell{s} back into place."] += 1
         here = self.position(role)
         self.cells.insert(to - (here < to), self.cells.pop(here))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from autograder.marking.result import Exercise
+from autograder.exercise.score import Exercise
 from autograder.reports.copies import Copy, Mark
 from autograder.reports.markup import TEMPLATES
 

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from msgspec import Struct
 
-from autograder.marking.result import Exercise
+from autograder.exercise.score import Exercise
 
 
 class Mark(Struct):

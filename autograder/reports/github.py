@@ -7,7 +7,8 @@ import secrets
 from collections.abc import Iterator
 from pathlib import Path
 
-from autograder.marking.result import Result, marks
+from autograder.exercise.score import marks
+from autograder.marking.result import Result
 from autograder.reports.terminal import SIGNS, inert
 
 MAX_SUMMARY_BYTES = 1_000_000  # past 1 MiB, GitHub shows none of it

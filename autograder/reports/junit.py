@@ -2,7 +2,8 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from autograder.marking.result import Result, marks
+from autograder.exercise.score import marks
+from autograder.marking.result import Result
 from autograder.reports.terminal import inert
 
 TAGS = {"passed": None, "error": "error", "manual": "skipped"}  # the rest are failures

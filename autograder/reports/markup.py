@@ -19,7 +19,7 @@ from markupsafe import Markup, escape
 from nbconvert.filters.ansi import strip_ansi
 from nbconvert.filters.markdown_mistune import MarkdownWithMath
 
-from autograder.filetree import files_under
+from autograder.files import files_under
 
 Images = tuple[tuple[str, str], ...]  # each image's name in the text, and its data: address
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif")

@@ -8,7 +8,8 @@ from rich.progress import track
 from rich.table import Table
 from rich.text import Text
 
-from autograder.marking.result import Result, marks
+from autograder.exercise.score import marks
+from autograder.marking.result import Result
 
 T = TypeVar("T")
 SIGNS = {

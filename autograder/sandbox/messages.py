@@ -8,6 +8,8 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from autograder.values.failures import Failure
+
 Wait = Callable[[int], None]
 
 MAX_FRAME_BYTES = 16_000_000
@@ -26,7 +28,7 @@ class Setup(Struct):
     disk_bytes: int
 
 
-class Run(Struct, tag=True):
+class Execute(Struct, tag=True):
     source: str
     label: str
     is_students: bool
@@ -48,18 +50,7 @@ class Leave(Struct, tag=True):
     pass
 
 
-Request = Run | Look | Call | Leave
-
-
-class Failure(Struct, frozen=True):
-    """An exception in the sandbox. `function` is the student's function that raised it."""
-
-    name: str
-    text: str
-    function: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.name[:60]}: {self.text[:300]}".removesuffix(": ")
+Request = Execute | Look | Call | Leave
 
 
 class Output(Struct):

@@ -6,7 +6,7 @@ import sysconfig
 from pathlib import Path
 
 from autograder.course import CannotRun, Course, bundled_course
-from autograder.filetree import around
+from autograder.files import around
 
 SYSTEM = """
     /bin /sbin /lib /lib32 /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/share

@@ -10,24 +10,21 @@ import time
 import msgspec
 
 from autograder.course import Course
-from autograder.filetree import Files, write_file
-from autograder.sandbox.client import NoSandbox, Sandbox
+from autograder.files import Files, write_file
 from autograder.sandbox.folder import changed_files, empty, versions
-from autograder.sandbox.messages import Call, Channel, Reply, Request, Run
-from autograder.sandbox.watch import TICK, Stopped, Watch
+from autograder.sandbox.fork_server import ForkServer, NoSandbox
+from autograder.sandbox.messages import Call, Channel, Execute, Reply, Request
+from autograder.sandbox.watch import TICK, Watch
+from autograder.values.failures import OutOfPatience, Stopped
 
 REPLIES = msgspec.msgpack.Decoder(Reply)
 FORKS_BETWEEN_COUNTS = 16
 
 
-class OutOfPatience(Exception):
-    """The whole submission is past a limit that no ordinary accident reaches."""
-
-
 class Session:
     """After `Stopped` is raised, the session is closed."""
 
-    def __init__(self, sandbox: Sandbox, files: Files, deadline: float) -> None:
+    def __init__(self, sandbox: ForkServer, files: Files, deadline: float) -> None:
         self.sandbox, self.deadline = sandbox, deadline
         self.work = sandbox.folder / "work"
         self.fill(files)
@@ -63,7 +60,7 @@ class Session:
             reply = REPLIES.decode(self.channel.receive())
             if reply.failure and reply.failure.name == "MemoryError":
                 raise self.watch.out_of_memory()  # what it took is still taken
-            if isinstance(request, Run | Call):
+            if isinstance(request, Execute | Call):
                 self.watch.check_disk()
         except (ConnectionError, msgspec.MsgspecError, UnicodeError, RecursionError):
             raise self.stop(Stopped(cause_of_death(self.close()))) from None
@@ -124,7 +121,7 @@ def cause_of_death(status: int) -> str:
 def for_own_code(course: Course) -> Course:
     """The course's own notebooks use the sandbox where there is one, and do without elsewhere."""
     try:
-        with contextlib.closing(Sandbox(course)) as sandbox:
+        with contextlib.closing(ForkServer(course)) as sandbox:
             Session(sandbox, {}, deadline=0).close()
     except NoSandbox:
         return course.with_settings(trust=True)

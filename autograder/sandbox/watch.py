@@ -11,17 +11,12 @@ import psutil
 
 from autograder.course import Limits
 from autograder.sandbox.folder import size_of
+from autograder.values.failures import Stopped
 
 TICK = 0.1
 MAX_PROCESSES = 32
 MAX_THREADS = 256
 MEGABYTE = 2**20
-
-
-class Stopped(Exception):
-    """The shell had to be ended. The message continues a sentence that begins "It ..."."""
-
-    steps = 0  # the statements or calls that finished first
 
 
 class Watch:

@@ -12,9 +12,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from autograder.marking.kit import Hold, Wrong, floats, parts, seeded
-from autograder.marking.show import show
-from autograder.marking.slips import Slip
+from autograder.marking.kit import Hold, Slip, Wrong, floats, parts, seeded, show
 
 ROOT = Path(__file__).parents[2]
 paper = SimpleNamespace(**runpy.run_path(str(ROOT / "source/07_exam/paper.py")))

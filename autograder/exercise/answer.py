@@ -1,0 +1,140 @@
+"""A student's answer as a hidden test sees it: something to call or read, with a record."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+from autograder.notebook.code import functions_in
+from autograder.notebook.master import MasterCell
+from autograder.values.codec import FUNCTION, BadData, decode, encode
+from autograder.values.compare import Mismatch, expect
+from autograder.values.failures import Failure, Stopped
+from autograder.values.show import show
+from autograder.values.verdicts import Wrong
+
+Arguments = Sequence[Any]
+
+
+class Source(Protocol):
+    """Where answers come from: the sandbox for a student, this process for a slip."""
+
+    def look(self, name: str) -> bytes | Failure: ...
+    def call(self, name: str, arguments: list[bytes]) -> Sequence[bytes | Failure]: ...
+
+
+class Cases:
+    """Inputs, and the reference that gives their outputs once a batch."""
+
+    def __init__(
+        self,
+        reference: Callable[..., Any],
+        inputs: Iterable[Arguments],
+        within: float | None = None,
+    ) -> None:
+        self.reference, self.inputs, self.within = reference, [tuple(a) for a in inputs], within
+        if not self.inputs:
+            raise ValueError("Cases needs at least one input")
+
+    @cached_property
+    def sent(self) -> list[bytes]:
+        return [encode(arguments) for arguments in self.inputs]
+
+    @cached_property
+    def wanted(self) -> list[Any]:
+        return [decode(encode(self.reference(*arguments))) for arguments in self.inputs]
+
+
+@dataclass
+class Outcome:
+    """One call, and what came of it."""
+
+    arguments: Arguments
+    sent: bytes
+    got: Any  # data, or the Failure that came instead
+
+
+def received(reply: bytes | Failure) -> Any:
+    try:
+        return reply if isinstance(reply, Failure) else decode(reply)
+    except BadData as error:
+        return Failure("BadData", str(error))
+
+
+class Answer:
+    def __init__(self, check: MasterCell, source: Source, student: str | None = None) -> None:
+        self.check, self.name, self.source, self.student = check, check.name, source, student
+        self.calls: list[Outcome] = []
+        self.is_function = False  # whether a test has tried to call it
+        self.current: Outcome | None = None  # the call that a failure now would be about
+
+    @cached_property
+    def found(self) -> Any:
+        """What the name holds, or the Failure that says why it holds nothing."""
+        return received(self.source.look(self.name))
+
+    @property
+    def value(self) -> Any:
+        self.current = None
+        if isinstance(self.found, Failure):
+            raise Wrong(str(self.found))
+        return self.found
+
+    def earlier(self, name: str) -> Any:
+        """The value of another name in the notebook as it now stands, or None."""
+        found = received(self.source.look(name))
+        return None if isinstance(found, Failure) or found is ... else found
+
+    def __call__(self, *arguments: Any) -> Any:
+        ((_, got),) = self.each([arguments])
+        return got
+
+    def each(
+        self, inputs: Iterable[Arguments], sent: list[bytes] | None = None
+    ) -> Iterator[tuple[Arguments, Any]]:
+        inputs, self.is_function = list(inputs), True
+        sent = sent or [encode(tuple(arguments)) for arguments in inputs]
+        if self.value != FUNCTION:
+            raise Wrong("it should be a function")
+        try:
+            replies = self.source.call(self.name, sent)
+        except Stopped as stopped:
+            index = min(stopped.steps, len(inputs) - 1)
+            self.current = Outcome(inputs[index], sent[index], None)
+            raise
+        calls = list(map(Outcome, inputs, sent, map(received, replies)))
+        self.calls += calls
+        for call in calls:
+            self.current = call  # for as long as the test is looking at it
+            if isinstance(call.got, Failure):
+                raise Wrong(str(call.got))
+            yield call.arguments, call.got
+
+    def matches(self, cases: Cases) -> None:
+        for want, (_, got) in zip(cases.wanted, self.each(cases.inputs, cases.sent), strict=True):
+            expect(got, want, cases.within)
+
+    def describe(self, error: BaseException, test: Callable[..., Any]) -> str:
+        """The sentence that the student reads. Only a function's expected output is shown."""
+        call = self.current
+        subject = self.written(call) if call else self.name
+        if isinstance(error, Stopped):
+            return f"{subject} {error}."
+        got = call.got if call else self.found
+        if isinstance(got, Failure) and call and got.name != "BadData":
+            return f"{subject} raised {got}"
+        if isinstance(got, Failure):
+            return f"{subject} cannot be used: {got.text}."
+        reason = str(error) or f"it fails this test: {test.__doc__ or test.__name__}"
+        if call and isinstance(error, Mismatch):
+            form = f" ({error})" if error.is_about_form and got is not None else ""
+            reason = f"expected {show(error.want)}{form}"
+        advice = " Does it end with a return?" if call and got is None else ""
+        return f"{subject} {'gave' if call else 'is'} {show(got)}; {reason.rstrip('.')}.{advice}"
+
+    def written(self, call: Outcome) -> str:
+        """The call as the student could type it."""
+        parameters = functions_in((self.check.answer or self.check).source).get(self.name, [])
+        names = [f"{name}=" for name in parameters] + [""] * len(call.arguments)
+        given = (name + show(value) for name, value in zip(names, call.arguments, strict=False))
+        return f"{self.name}({', '.join(given)})"

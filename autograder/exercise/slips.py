@@ -1,0 +1,106 @@
+"""Known mistakes: each a runnable wrong solution, whose docstring is the hint."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, overload
+
+import numpy as np
+
+from autograder.exercise.answer import Answer, Outcome, received
+from autograder.values.codec import decode, encode
+from autograder.values.compare import difference, letters
+from autograder.values.failures import Failure
+from autograder.values.verdicts import Hold
+
+Function = Callable[..., Any]
+TYPED_ROUNDING = 5e-4  # a wrong value is often typed to three decimals
+
+
+@dataclass(frozen=True)
+class Slip:
+    function: Function
+    when: Function | None = None
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @property
+    def hint(self) -> str:
+        return " ".join((self.function.__doc__ or "").split())
+
+    def value(self, fixtures: Mapping[str, Any]) -> Any:
+        wanted = inspect.signature(self.function).parameters
+        return self.function(*(fixtures[name] for name in wanted))
+
+
+@overload
+def slip(function: Function, /) -> Slip: ...
+@overload
+def slip(*, when: Function) -> Callable[[Function], Slip]: ...
+def slip(function: Function | None = None, /, *, when: Function | None = None) -> Any:
+    return Slip(function) if function else lambda function: Slip(function, when)
+
+
+@lru_cache(maxsize=4096)
+def run_here(function: Function, sent: bytes) -> bytes | Failure:
+    """Call our own function just as the sandbox would call a student's."""
+    try:
+        with np.errstate(all="ignore"):
+            return encode(function(*decode(sent)))
+    except Exception as error:
+        return Failure(type(error).__name__, str(error))
+
+
+def slip_like(
+    slips: list[Slip], answer: Answer, failing: list[Outcome], fixtures: Mapping[str, Any]
+) -> Slip | None:
+    """The first slip that the answer behaves like. A guess would mislead more than silence."""
+    for known in slips:
+        try:
+            if answer.is_function and failing and fits_calls(known, answer, failing):
+                return known
+            if not answer.is_function and fits_value(known, answer, fixtures):
+                return known
+        except (AssertionError, Hold):
+            continue
+    return None
+
+
+def fits_calls(known: Slip, answer: Answer, failing: list[Outcome]) -> bool:
+    if known.when:
+        returned = [call for call in failing[:1] if not isinstance(call.got, Failure)]
+        return any(known.when(call.got, *call.arguments) for call in returned)
+    return all(
+        same_outcome(call.got, received(run_here(known.function, call.sent)))
+        for call in failing + answer.calls
+    )
+
+
+def same_outcome(got: Any, slipped: Any) -> bool:
+    if isinstance(got, Failure) and isinstance(slipped, Failure):
+        return (got.name, got.text[:30]) == (slipped.name, slipped.text[:30])
+    return not difference(got, slipped)
+
+
+def fits_value(known: Slip, answer: Answer, fixtures: Mapping[str, Any]) -> bool:
+    if known.when:
+        _, *wanted = inspect.signature(known.when).parameters
+        return bool(known.when(answer.value, *(fixtures[n] for n in wanted if n in fixtures)))
+    needs_fixtures = known.function.__code__.co_argcount
+    slipped = decode(encode(known.value(fixtures))) if needs_fixtures else value_of(known)
+    if getattr(slipped, "free_symbols", None):
+        from autograder.values.formulas import expect_formula
+
+        return expect_formula(answer.value, slipped) is not None
+    if isinstance(slipped, set):
+        return letters(answer.value) == letters(slipped)
+    return not difference(answer.value, slipped, TYPED_ROUNDING)
+
+
+@lru_cache(maxsize=1024)
+def value_of(known: Slip) -> Any:
+    value = known.value({})
+    return value if getattr(value, "free_symbols", None) else decode(encode(value))

@@ -1,0 +1,84 @@
+"""The hidden pytest tests: collected once, then run against one answer after another."""
+
+import contextlib
+import io
+import os
+import sys
+import traceback
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from autograder.course import Course
+from autograder.exercise import fixtures as plugin
+from autograder.exercise.answer import Answer
+from autograder.exercise.slips import Slip
+from autograder.values.verdicts import Wrong
+
+
+def key_of(name: str) -> str:
+    """TestXorFeatures and xor_features have the same key."""
+    return name.replace("_", "").lower()
+
+
+def exercise_key(test: pytest.Function) -> str:
+    return key_of(test.cls.__name__.removeprefix("Test")) if test.cls else ""
+
+
+class Suite:
+    """One assignment's tests, in tests/hidden/test_ASSIGNMENT.py."""
+
+    def __init__(self, course: Course, assignment: str) -> None:
+        self.folder, self.path = course.hidden_tests, course.tests_for(assignment)
+        self.by_exercise: dict[str, list[pytest.Function]] = defaultdict(list)
+        self.fault = ""
+        self.collect()
+
+    def collect(self) -> None:
+        for variable in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
+            os.environ.pop(variable, None)
+        sys.dont_write_bytecode = True  # a .pyc would miss an edit made within the same second
+        options = "--collect-only --disable-plugin-autoload --assert=plain --capture=no"
+        unused = ("cacheprovider", "faulthandler", "logging", "unraisableexception")
+        arguments = [str(self.path), *options.split(), *(f"-pno:{name}" for name in unused)]
+        arguments += ["-c", os.devnull, f"--rootdir={self.folder}", f"--confcutdir={self.folder}"]
+        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+            status = pytest.main(arguments, plugins=[plugin, self])
+        if status != pytest.ExitCode.OK:
+            self.fault = f"{self.path.name} cannot be loaded; `pytest tests/hidden` shows why"
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        for test in session.items:
+            if isinstance(test, pytest.Function) and not test.get_closest_marker("skip"):
+                self.by_exercise[exercise_key(test)].append(test)
+
+    def tests(self, name: str) -> list[pytest.Function]:
+        return self.by_exercise.get(key_of(name), [])
+
+    def slips(self, name: str) -> list[Slip]:
+        members = [vars(test.cls).values() for test in self.tests(name)[:1]]
+        return [member for group in members for member in group if isinstance(member, Slip)]
+
+    def hook(self, name: str) -> Any:
+        """The test module's own function of this name, or None."""
+        modules = (test.module for tests in self.by_exercise.values() for test in tests)
+        return getattr(next(modules, None), name, None)
+
+    def run(self, test: pytest.Function, answer: Answer, fixtures: dict[str, Any]) -> None:
+        """Fixtures, call and teardown only: pytest's reports would cost more than the test."""
+        test.config.stash[plugin.ANSWER] = answer
+        test._initrequest()
+        try:
+            test.session._setupstate.setup(test)
+            fixtures.update(test.funcargs)
+            test.runtest()
+        finally:
+            # With no next item, every fixture is torn down: none reaches another submission.
+            test.session._setupstate.teardown_exact(None)
+
+    def is_verdict(self, error: AssertionError) -> bool:
+        """An assert that fails in reference/ or in a library is no verdict on the student."""
+        *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+        return isinstance(error, Wrong) or self.folder in Path(frame.f_code.co_filename).parents

@@ -1,0 +1,93 @@
+"""`foldlab publish`: a student repository, searched for secrets before any of it is written."""
+
+from pathlib import Path
+
+from autograder.authoring.leaks import leaks
+from autograder.course import CannotRun, Course
+from autograder.files import is_litter, replace_file
+from autograder.git.repository import git, listed
+from autograder.gradebook.folders import top_folder
+from autograder.nbgrader_plugin.install import nbgrader_in
+from autograder.notebook.files import read_notebook
+from autograder.notebook.master import Master, load_masters
+from autograder.notebook.recognise import is_notebook
+from autograder.notebook.stamp import is_typed_in
+
+TEMPLATES = {
+    "README.md": "README.md",
+    "requirements.txt": "requirements.txt",
+    "run_checks.py": "run_checks.py",
+    ".gitignore": "gitignore",
+    ".github/workflows/checks.yml": "checks.yml",
+}
+
+
+def publish_course(course: Course, folder: Path, assignments: list[str]) -> None:
+    course.require_assignments(assignments, "publish")
+    folder = folder.resolve()
+    with nbgrader_in(course) as app:
+        release = top_folder(app.coursedir, "release")
+    if course.root.is_relative_to(folder) or {course.source, release} & {folder, *folder.parents}:
+        raise CannotRun(f"{folder} holds the course's own files. Give a folder apart from them.")
+    names = assignments or [name for name in course.assignment_names() if (release / name).is_dir()]
+    if not names:
+        raise CannotRun(f"Nothing is released in {release}. Run foldlab build.")
+    files = templates(course)
+    for master in load_masters(course, names):
+        files |= released_files(master, release / master.assignment)
+    if problems := problems_with(course, files, folder):
+        raise CannotRun("\n".join(["Nothing was published:", *problems]))
+    for name, content in files.items():
+        put(folder / name, content)
+    if not (folder / ".git").exists():
+        git("init", "--initial-branch=main", folder)
+    print(f"Published {', '.join(names)} in {folder}. Look it over, then commit it.")
+
+
+def templates(course: Course) -> dict[str, bytes]:
+    folder = Path(__file__).with_name("templates")
+    title = (course.settings.title or "Assignments").encode()
+    return {
+        name: (folder / template).read_bytes().replace(b"COURSE TITLE", title)
+        for name, template in TEMPLATES.items()
+    }
+
+
+def released_files(master: Master, folder: Path) -> dict[str, bytes]:
+    """Only what source/ accounts for: anything else in the release is somebody's scratch work."""
+    notebook = folder / f"{master.name}.ipynb"
+    if not notebook.exists():
+        raise CannotRun(f"{notebook} is not released. Run foldlab build.")
+    if is_typed_in(notebook) or any(cell.outputs for cell in read_notebook(notebook).cells):
+        raise CannotRun(
+            f"Nothing was published: {notebook} has been typed in or run, and may show answers. "
+            "Move it away, and run foldlab build."
+        )
+    given = (name for name in master.given_files() if not is_litter(name))
+    names = [notebook.name, *(name for name in given if (folder / name).is_file())]
+    return {f"{master.assignment}/{name}": (folder / name).read_bytes() for name in names}
+
+
+def problems_with(course: Course, files: dict[str, bytes], folder: Path) -> list[str]:
+    """Secrets of any assignment, published or not."""
+    masters = load_masters(course)
+    there = leaks(course, masters, existing(folder), with_answers=True)
+    linked = (name for name in files if (folder / name).resolve() != folder / name)
+    return [*leaks(course, masters, files), *there, *(f"{n} is behind a link." for n in linked)]
+
+
+def existing(folder: Path) -> dict[str, bytes]:
+    """What a commit there would hold."""
+    paths = folder.rglob("*")
+    if (folder / ".git").exists():
+        names = listed("-C", folder, "ls-files", "-zco", "--exclude-standard")
+        paths = (folder / name for name in names)
+    return {str(p): p.read_bytes() for p in paths if p.is_file() and not p.is_symlink()}
+
+
+def put(path: Path, content: bytes) -> None:
+    """Only a notebook that nobody has typed in is ever replaced."""
+    if not path.exists() or (is_notebook(path.name) and not is_typed_in(path)):
+        replace_file(path, content)
+    elif path.read_bytes() != content:
+        print(f"Kept {path}, which differs from the release. Move it away to get a fresh one.")

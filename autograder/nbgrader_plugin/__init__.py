@@ -1,0 +1,1 @@
+"""Every subclass and rebinding of nbgrader. Start reading at install.py."""

@@ -1,0 +1,69 @@
+"""nbgrader's folders for one assignment, and the writing of autograded/."""
+
+import errno
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from nbgrader import utils
+
+from autograder.files import Files, overlay, write_file
+from autograder.gradebook.folders import SECRET, TIMESTAMP, folder_of
+from autograder.marking.jobs import working_files
+from autograder.marking.marked import Marked
+from autograder.notebook.files import dump_notebook
+from autograder.notebook.master import Master
+
+
+class Folders:
+    def __init__(self, converter: Any, master: Master) -> None:
+        self.directory, self.assignment = converter.coursedir, master.assignment
+        self.is_whole = self.directory.notebook_id == "*"  # no --notebook
+        self.given = master.given_files(self.directory.ignore)
+        for name in converter.exclude_overwriting.get(master.assignment, []):
+            self.given.pop(name, None)
+
+    def path(self, step: str, student: str) -> Path:
+        return folder_of(self.directory, step, self.assignment, student)
+
+    def marked_notebook(self, student: str, master: Master) -> Path:
+        return self.path("autograded", student) / f"{master.name}.ipynb"
+
+    def has_output(self, student: str, masters: list[Master]) -> bool:
+        if self.is_whole:
+            return self.path("autograded", student).exists()
+        return all(self.marked_notebook(student, master).exists() for master in masters)
+
+    def working_files(self, folder: Path) -> Files:
+        return working_files(folder, self.given, self.directory.ignore)
+
+    def timestamp(self, student: str) -> datetime | None:
+        path = self.path("submitted", student) / TIMESTAMP
+        if path.is_symlink() or not path.is_file():
+            return None
+        text = path.read_text(encoding="utf-8-sig").strip()
+        return utils.parse_utc(text) if text else None
+
+    def write(self, student: str, notebooks: dict[Master, Marked]) -> None:
+        destination = self.path("autograded", student)
+        if self.is_whole and destination.exists():
+            utils.rmtree(str(destination))
+        destination.mkdir(parents=True, exist_ok=True)
+        files = self.working_files(self.path("submitted", student))
+        for master, marked in notebooks.items():
+            self.marked_notebook(student, master).unlink(missing_ok=True)
+            kept = {n: c for n, c in marked.made.items() if not is_reserved(n.split("/")[0])}
+            if marked.cells is not None:
+                kept[f"{master.name}.ipynb"] = dump_notebook(marked.cells, master.metadata)
+            files = overlay(files, kept)
+        for name, content in files.items():
+            try:
+                write_file(destination / name, content)
+            except OSError as error:
+                if error.errno != errno.ENAMETOOLONG:  # one student's odd file stops no batch
+                    raise
+
+
+def is_reserved(name: str) -> bool:
+    """A notebook's code may not write the exchange's files, or a marked notebook."""
+    return name in (TIMESTAMP, SECRET) or name.endswith(".ipynb")

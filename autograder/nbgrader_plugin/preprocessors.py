@@ -1,0 +1,116 @@
+"""What a course's config adds to autograding: its own preprocessors, and other kernels."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbconvert.preprocessors import ClearMetadataPreprocessor
+from nbgrader import preprocessors as stock
+from nbgrader.utils import setenv
+
+from autograder.course import CannotRun
+from autograder.files import replace_file
+from autograder.marking.marked import Marked, hold_if_needed
+from autograder.marking.outputs import score_outputs
+from autograder.notebook.files import dump_notebook
+from autograder.notebook.master import Master
+from autograder.notebook.recognise import find_notebooks
+
+DONE_BY_THE_ENGINE = (
+    *(stock.ClearOutput, stock.DeduplicateIds, stock.OverwriteKernelspec, stock.OverwriteCells),
+    *(stock.CheckCellMetadata, stock.Execute, stock.SaveAutoGrades, stock.AssignLatePenalties),
+)
+ONLY_IF_CONFIGURED = (stock.IgnorePattern, stock.LimitOutput, ClearMetadataPreprocessor)
+
+
+class Preprocessors:
+    def __init__(self, converter: Any) -> None:
+        self.converter = converter
+        self.execute = stock.Execute(parent=converter)
+        self.before = self.added_to(converter.sanitize_preprocessors)
+        self.after = self.added_to(converter.autograde_preprocessors)
+        self.runs_code = self.execute.enabled
+
+    def added_to(self, steps: list[Any]) -> list[Any]:
+        exporter, config = self.converter.exporter, self.converter.config
+        unset = [step for step in ONLY_IF_CONFIGURED if not config.get(step.__name__)]
+        exporter._preprocessors = []
+        for step in steps:
+            if step not in (*DONE_BY_THE_ENGINE, *unset):
+                exporter.register_preprocessor(step)  # takes a name, a class or an instance
+        return [step for step in exporter._preprocessors if getattr(step, "enabled", True)]
+
+    @property
+    def description(self) -> object:
+        """What the fingerprint needs to know."""
+        names = [type(step).__name__ for step in self.before + self.after]
+        config = self.converter.config
+        options = [config.get(name) for name in names], self.converter.exclude_overwriting
+        return self.runs_code, names, options
+
+    def check_can_run(self, master: Master, trust: bool) -> None:
+        if master.is_guarded and not self.runs_code:
+            raise CannotRun(f"{master.name} is marked by hidden tests, so it must be executed.")
+        if self.is_unconfined(master) and not trust:
+            raise CannotRun(
+                f"{master.name} needs a kernel or executor outside the sandbox. "
+                "To allow that, set `trust: true` in course.yml."
+            )
+
+    def is_run_by_us(self, master: Master) -> bool:
+        return self.runs_code and not self.is_unconfined(master)
+
+    def is_unconfined(self, master: Master) -> bool:
+        """Whether nbgrader's executor, or the course's own, runs this notebook in our place."""
+        if master.is_guarded or not self.runs_code:
+            return False
+        other_kernel = not master.is_python or self.execute.kernel_name not in ("", "python3")
+        return other_kernel or self.has_own_executor
+
+    @property
+    def has_own_executor(self) -> bool:
+        return any(isinstance(step, stock.Execute) for step in self.after)
+
+    def apply(self, steps: list[Any], path: Path, master: Master, student: str) -> Any:
+        """Rewrites the notebook at `path`, and returns it."""
+        notebook = nbformat.read(path, 4)
+        names = {"student": student, "assignment": master.assignment, "notebook": master.name}
+        resources = {
+            "nbgrader": names | {"db_url": self.converter.coursedir.db_url},
+            "metadata": {"name": master.name, "path": str(path.parent)},
+            "unique_key": master.name,
+        }
+        with setenv(NBGRADER_EXECUTION="autograde"):
+            for step in steps:
+                notebook, resources = step(notebook, resources)
+        nbformat.write(notebook, path)
+        return notebook
+
+    def prepared(self, folder: Path, masters: list[Master], student: str, scratch: Path) -> Path:
+        """A copy of the submission after the course's own sanitizing steps, if it has any."""
+        if not self.before:
+            return folder
+        shutil.copytree(folder, scratch, symlinks=True)
+        for master, found in find_notebooks(scratch, masters).items():
+            if found.notebook:  # first made fit for nbformat, which is strict
+                replace_file(found.path, dump_notebook(found.notebook.cells, master.metadata))
+                self.apply(self.before, found.path, master, student)
+        return scratch
+
+    def finish(self, path: Path, master: Master, marked: Marked, student: str) -> None:
+        """Run the later steps on the written notebook, and score the assert cells anew."""
+        steps = [s for s in self.after if not (master.is_guarded and isinstance(s, stock.Execute))]
+        if self.is_unconfined(master):
+            steps = [stock.ClearOutput(), *[self.execute] * (not self.has_own_executor), *steps]
+        if not steps or not marked.is_seen or marked.cells is None:
+            return
+        cells, exercises = self.apply(steps, path, master, student).cells, marked.result.exercises
+        by_id = {cell.metadata.get("nbgrader", {}).get("grade_id"): cell for cell in cells}
+        for index, role in enumerate(master.marked):
+            if role.is_check and not role.is_guarded and exercises[index].status != "error":
+                again = score_outputs(role, by_id[role.grade_id].outputs)
+                if again.score != exercises[index].score:
+                    exercises[index] = again
+        if marked.result.status == "graded":
+            hold_if_needed(marked.result)

@@ -1,0 +1,1 @@
+"""The code that runs confined, and the fork server that confines it."""

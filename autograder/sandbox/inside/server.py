@@ -1,0 +1,174 @@
+"""The fork server: a warm process that never loads a test, an answer or a submission.
+
+After a `Setup`, it is sent either a list of modules to import, or "start" and a socket. It forks a
+shell on that socket and answers with its process id. On "end", it kills the shell and says how that
+ended. If it cannot work, it answers with the reason, as text.
+"""
+
+import contextlib
+import gc
+import importlib
+import mmap
+import os
+import random
+import resource
+import shutil
+import signal
+import socket
+import sys
+from typing import TYPE_CHECKING, NoReturn
+
+import msgspec
+import numpy.random
+
+from autograder.sandbox.inside.capture import Shell
+from autograder.sandbox.inside.shell import Responder
+from autograder.sandbox.messages import Call, Channel, Execute, Setup
+from autograder.values.codec import encode
+
+if TYPE_CHECKING:
+    from autograder.sandbox.inside.confine import Walls
+
+MAX_OPEN_FILES = 256
+# Libraries finish loading on first use. Doing that here saves it in every fork.
+WARM_UPS = {
+    "numpy": """
+import numpy as np, numpy.testing
+a = np.maximum(0, np.eye(3) @ np.ones((3, 3)) - 1)
+np.linalg.svd(np.exp(a) / a.mean(axis=0).max(initial=1) + a.var() * (a > 0)), np.allclose(a, a)
+""",
+    "sympy": """
+import sympy as sp, autograder.values.trees
+a, b = sp.symbols("a b", real=True)
+sp.expand((sp.Max(0, a * b) - 1) ** 2 * sp.Heaviside(a, 0)).diff(a).subs({a: 1, b: 0.5})
+sp.Matrix([[1, a]]) * sp.Matrix([sp.Abs(b), 2])
+""",
+}
+
+
+def main(control: socket.socket) -> None:
+    requests = Channel(control)
+    setup = msgspec.msgpack.decode(requests.receive(), type=Setup)
+    with contextlib.suppress(ConnectionError):  # the trusted side has finished, or was killed
+        try:
+            serve(requests, setup)
+        except (OSError, ImportError) as error:
+            requests.send(str(error))
+            while control.recv(4096):
+                pass  # until it has read why, it may still use the folder
+    with contextlib.suppress(RecursionError):
+        shutil.rmtree(setup.folder, ignore_errors=True)
+
+
+def serve(requests: Channel, setup: Setup) -> None:
+    walls = None
+    if setup.readable is not None:
+        from autograder.sandbox.inside.confine import Walls
+
+        walls = Walls(setup.readable, setup.folder, setup.network)
+    shell = Shell.start(os.path.dirname(setup.folder))
+    rehearse(shell, requests)
+    preload(["numpy"])
+    while True:
+        request = msgspec.msgpack.decode(requests.receive())
+        if isinstance(request, list):
+            preload(request)
+            continue
+        _, (descriptor,), _, _ = socket.recv_fds(requests.connection, 1, 1)
+        steps = step_counter()
+        if not (child := os.fork()):
+            requests.connection.close()
+            become_shell(socket.socket(fileno=descriptor), shell, walls, setup, steps)
+        os.close(descriptor)
+        try:
+            with contextlib.suppress(OSError):  # the child does the same; either may be first
+                os.setpgid(child, child)
+            requests.send(child)
+            requests.receive()  # "end"
+        finally:
+            status = end_group(child)
+        requests.send((status, steps[0]))
+
+
+def step_counter() -> memoryview:
+    """Shared with one shell, so that how far it got is known even if it crashes."""
+    return memoryview(mmap.mmap(-1, 4)).cast("I")
+
+
+def rehearse(shell: Shell, channel: Channel) -> None:
+    """Serve requests of our own, so that no fork has to warm that code up again."""
+    responder = Responder(shell, channel, step_counter())
+    for _ in range(20):  # Python specialises code that it has run often
+        responder.execute(Execute("def echo(*a): return a", "0", is_students=False))
+        responder.ask(Call("echo", [encode(([numpy.eye(2), 0.5], (numpy.int64(1), 2)))]))
+    del shell.user_ns["echo"]
+
+
+def preload(modules: list[str]) -> None:
+    gc.disable()  # what loads now is no garbage, and looking through it takes time
+    for module in modules:
+        with contextlib.suppress(Exception):  # the notebook that needs it will meet the error
+            importlib.import_module(module)
+            exec(WARM_UPS.get(module, ""), {})
+    gc.freeze()  # a collection in a fork would copy every page that it touched
+    gc.enable()
+
+
+def become_shell(
+    connection: socket.socket, shell: Shell, walls: "Walls | None", setup: Setup, steps: memoryview
+) -> NoReturn:
+    try:
+        os.setpgid(0, 0)
+        settle_in(setup)
+        try:
+            listener = [walls.enter()] if walls else []
+        except OSError as error:
+            connection.sendall(str(error).encode())
+            raise
+        socket.send_fds(connection, [b"."], listener)
+        for descriptor in listener:
+            os.close(descriptor)
+        Responder(shell, Channel(connection), steps).serve()
+    finally:
+        os._exit(1)
+
+
+def settle_in(setup: Setup) -> None:
+    work, home = os.path.join(setup.folder, "work"), os.path.join(setup.folder, "home")
+    os.chdir(work)
+    os.environ.update(HOME=home, TMPDIR=home)
+    sys.path[:] = [work, *setup.libraries]
+    errors = os.open(os.path.join(setup.folder, "stderr"), os.O_RDWR | os.O_CREAT | os.O_APPEND)
+    os.dup2(errors, 2)  # until now it was the grader's
+    os.close(errors)
+    if os.path.exists("autograder.py") or os.path.exists("autograder"):
+        del sys.modules["autograder"]  # the course has a helper of the same name
+    for limit, value in {
+        resource.RLIMIT_DATA: setup.memory_bytes,
+        resource.RLIMIT_FSIZE: setup.disk_bytes,
+        resource.RLIMIT_NOFILE: MAX_OPEN_FILES,
+        resource.RLIMIT_CORE: 0,
+    }.items():
+        with contextlib.suppress(ValueError):  # already lower than this
+            resource.setrlimit(limit, (value, value))
+    # The same submission gets the same mark, even if it draws random numbers.
+    numpy.random.seed(0)
+    numpy.random.bit_generator.randbits = random.Random(0).getrandbits  # type: ignore[attr-defined]
+    random.seed(0)
+    os.register_at_fork(after_in_child=lambda: random.seed(0))  # Python reseeds it in a fork
+
+
+def end_group(leader: int) -> int:
+    """Kill a submission's every process, wait until all are gone, and say how the first ended."""
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, signal.SIGKILL)
+    status = os.waitstatus_to_exitcode(os.waitpid(leader, 0)[1])
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            os.waitpid(-leader, 0)
+    return status
+
+
+if __name__ == "__main__":
+    main(socket.socket(fileno=int(sys.argv[1])))
+    os._exit(0)

@@ -1,0 +1,145 @@
+"""Inside the sandbox: answer the trusted side's requests, one at a time."""
+
+import __future__
+
+import ast
+import builtins
+import inspect
+import linecache
+import os
+from asyncio import run as run_coroutine
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import msgspec
+
+from autograder.sandbox.inside.capture import GIVEN_FILE, STUDENT_FILE, Shell, describe
+from autograder.sandbox.messages import Call, Channel, Execute, Leave, Look, Reply, Request
+from autograder.values.codec import FUNCTION, decode, encode
+from autograder.values.failures import Failure
+
+# Taken now, so that rebinding them in `builtins` does not change how a check cell runs.
+COMPILE, EVALUATE = compile, eval
+AWAIT = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+REQUESTS = msgspec.msgpack.Decoder(Request)
+
+
+def no_input(prompt: object = "") -> NoReturn:
+    raise EOFError("input() waits for typing, and nobody is there when a notebook is marked")
+
+
+def depends_on_the_machine(statement: ast.stmt) -> bool:
+    """An import or a magic that worked for the student may fail here. The cell goes on."""
+    if isinstance(statement, ast.Import | ast.ImportFrom):
+        return True
+    return isinstance(statement, ast.Expr) and ast.unparse(statement).startswith("get_ipython()")
+
+
+class Responder:
+    def __init__(self, shell: Shell, channel: Channel, steps: memoryview) -> None:
+        self.shell, self.channel, self.steps = shell, channel, steps
+        self.names: dict[str, Any] = shell.user_ns
+        self.folder, self.pid, self.is_probe = os.getcwd(), os.getpid(), False
+        self.flags = AWAIT
+        builtins.input = no_input
+
+    def serve(self) -> NoReturn:
+        while True:
+            request = REQUESTS.decode(self.channel.receive())
+            self.steps[0] = 0
+            if isinstance(request, Leave):
+                os._exit(0)
+            if isinstance(request, Call) and not self.is_probe and self.fork_and_wait():
+                continue
+            self.shell.collect()
+            self.channel.send(
+                self.run(request) if isinstance(request, Execute) else self.ask(request)
+            )
+
+    def fork_and_wait(self) -> bool:
+        """Calls go to a fork, so that nothing they change outlasts their exercise."""
+        if child := os.fork():
+            if status := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]):
+                os._exit(status if status > 0 else 128 - status)
+            # Whether the fork left on request or by os._exit(0), the trusted side must hear.
+            self.channel.send(Reply(failure=Failure("Left", "")))
+            return True
+        self.pid, self.is_probe = os.getpid(), True
+        return False
+
+    def finished_step(self) -> None:
+        if os.getpid() != self.pid:
+            os._exit(0)  # the student's own fork has run off the end of their code
+        self.steps[0] += 1
+
+    def ask(self, request: Look | Call) -> Reply:
+        if request.name not in self.names:
+            return Reply(failure=Failure("NameError", f"name '{request.name}' is not defined"))
+        answer = self.names[request.name]
+        if isinstance(request, Look):
+            return Reply([self.attempt(lambda: FUNCTION if callable(answer) else answer)])
+        return Reply([self.attempt(answer, *decode(data)) for data in request.arguments])
+
+    def attempt(self, function: Callable[..., Any], *arguments: Any) -> bytes | Failure:
+        try:
+            return encode(function(*arguments))
+        except BaseException as error:
+            return describe(error)
+        finally:
+            self.finished_step()
+
+    def run(self, request: Execute) -> Reply:
+        outputs, history = self.shell.outputs, self.names.get("In")
+        if isinstance(history, list) and history:  # some tests read the student's last cell
+            self.names["_i"] = history[-1]
+            history.append(request.source)
+        try:
+            with self.shell.builtin_trap, outputs.from_programs(request.is_students):
+                self.execute(request)
+        except BaseException as error:
+            outputs.fail(error)
+        if os.getpid() != self.pid:
+            os._exit(0)
+        self.shell.events.trigger("post_execute")  # draws the cell's figures
+        if request.is_students and not self.is_at_home():
+            os.chdir(self.folder)
+        return Reply(outputs=outputs.items, failure=outputs.failure)
+
+    def is_at_home(self) -> bool:
+        try:
+            return os.getcwd().startswith(self.folder)
+        except OSError:
+            return False
+
+    def execute(self, request: Execute) -> None:
+        """Statement by statement, as IPython does, counting how far it gets."""
+        file = f"{STUDENT_FILE if request.is_students else GIVEN_FILE} {request.label}>"
+        source, statements = self.parse(request.source, file)
+        linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
+        for statement in statements[: request.statements]:
+            try:
+                if statement is statements[-1] and isinstance(statement, ast.Expr):
+                    value = self.evaluate(ast.Expression(statement.value), file, "eval")
+                    self.shell.show_result(value, source)
+                else:
+                    self.evaluate(ast.Module([statement], []), file, "exec")
+            except Exception as error:
+                if not (request.is_students and depends_on_the_machine(statement)):
+                    raise
+                self.shell.outputs.fail(error)
+            self.finished_step()
+
+    def parse(self, source: str, file: str) -> tuple[str, list[ast.stmt]]:
+        """Plain Python skips IPython's slow translation, and any hook added to it."""
+        try:
+            tree = COMPILE(source, file, "exec", ast.PyCF_ONLY_AST | AWAIT)
+        except SyntaxError:
+            source = self.shell.transform_cell(source)  # type: ignore[no-untyped-call]
+            tree = COMPILE(source, file, "exec", ast.PyCF_ONLY_AST | AWAIT)
+        return source, tree.body
+
+    def evaluate(self, tree: ast.Module | ast.Expression, file: str, mode: str) -> Any:
+        code = COMPILE(tree, file, mode, self.flags)
+        self.flags |= code.co_flags & __future__.annotations.compiler_flag
+        value = EVALUATE(code, self.names)
+        return run_coroutine(value) if code.co_flags & inspect.CO_COROUTINE else value

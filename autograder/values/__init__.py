@@ -1,0 +1,1 @@
+"""Encoding, comparing and showing the values that answers give. Nothing here calls the system."""

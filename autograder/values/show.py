@@ -1,0 +1,58 @@
+"""A value as a student would write it, on one line of bounded length."""
+
+import sys
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from autograder.values.codec import Opaque
+
+LONGEST_INTEGER = 10**70
+
+
+def show(value: Any, limit: int = 300) -> str:
+    text = ""
+    for piece in pieces(value):
+        text += piece
+        if len(text) > limit:
+            return text[:limit] + "…"
+    return text
+
+
+def pieces(value: Any) -> Iterator[str]:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, set):
+        yield "{" + ", ".join(sorted(show(item, 40) for item in value)) + "}" if value else "set()"
+    elif isinstance(value, list | tuple):
+        is_list = isinstance(value, list)
+        yield "[" if is_list else "("
+        for index, item in enumerate(value):
+            yield ", " * (index > 0)
+            yield from pieces(item)
+        yield "]" if is_list else ",)" if len(value) == 1 else ")"
+    else:
+        yield leaf(value)
+
+
+def leaf(value: Any) -> str:
+    if isinstance(value, float):
+        if value.is_integer() and 1e8 <= abs(value) < LONGEST_INTEGER:
+            return f"{value:.1f}"  # every digit, to show where it has lost some
+        return f"{value + 0.0:.8g}"  # adding 0 turns -0 into 0
+    if isinstance(value, int | Fraction):
+        too_long = max(abs(value.numerator), value.denominator) > LONGEST_INTEGER
+        return "a number too long to print" if too_long else str(value)
+    if isinstance(value, Opaque):
+        return value.description
+    if isinstance(value, dict):
+        return "a dict"
+    if "sympy" in sys.modules and isinstance(value, sys.modules["sympy"].Basic):
+        try:
+            # Unsorted, because sorting a formula's terms evaluates them.
+            return str(sys.modules["sympy"].sstr(value, order="none", full_prec=False))
+        except Exception:
+            return "a formula"
+    return repr(value)

@@ -1,0 +1,92 @@
+"""The student repository: what is in it, and what is never let in."""
+
+import shutil
+
+import pytest
+
+from autograder.course import CannotRun, load_course
+from autograder.git.publish import publish_course
+from tests.support import Work, run
+
+
+def publish(course, folder, *assignments):
+    publish_course(load_course(course), folder, list(assignments))
+
+
+def test_publishing_again_adds_assignments_and_keeps_answers(course, tmp_path):
+    (course / "assignments/01_collapse/my_answers.py").write_text("scratch = 1")
+    run("foldlab", "publish", tmp_path, "01_collapse", cwd=course)
+    assert {path.name for path in tmp_path.iterdir()} == {
+        *(".git", ".github", ".gitignore", "README.md", "requirements.txt", "run_checks.py"),
+        "01_collapse",
+    }
+    assert not (tmp_path / "01_collapse/my_answers.py").exists()
+    assert "foldlab" not in (tmp_path / "requirements.txt").read_text()
+
+    notebook = Work(course).save(tmp_path / "01_collapse/collapse.ipynb")
+    answers = notebook.read_bytes()
+    (tmp_path / "damaged.ipynb").write_text("{")
+    assert f"Kept {notebook}" in run("foldlab", "publish", tmp_path, cwd=course).stdout
+    assert notebook.read_bytes() == answers
+    released = {
+        path.relative_to(course / "assignments") for path in course.glob("assignments/*/*.ipynb")
+    }
+    assert {path.relative_to(tmp_path) for path in tmp_path.glob("*/*.ipynb")} == released
+
+
+def typed_in(course, folder):
+    work = Work(course, solved=False).answer(product_by_hand="product_by_hand = [[1, 2], [3, 4]]")
+    work.save(course / "assignments/01_collapse/collapse.ipynb")
+
+
+def typed_run_and_undone(course, folder):
+    work = Work(course, solved=False)
+    work.cells[work.index("affine")]["outputs"] = [{"output_type": "stream", "text": "[7, 5]"}]
+    work.save(course / "assignments/01_collapse/collapse.ipynb")
+
+
+def another_lessons_reference(course, folder):
+    shutil.copy(course / "reference/xor.py", course / "assignments/01_collapse/pictures.py")
+
+
+def master_already_there(course, folder):
+    shutil.copy(course / "source/02_xor/xor.ipynb", folder)
+
+
+def settings_already_there(course, folder):
+    shutil.copy(course / "course.yml", folder)
+
+
+def link_into_the_course(course, folder):
+    (folder / "01_collapse").symlink_to(course / "source/02_xor")
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (typed_in, "typed in"),
+        (typed_run_and_undone, "typed in or run"),
+        (another_lessons_reference, "01_collapse/pictures.py holds part of reference/xor.py"),
+        (master_already_there, "BEGIN SOLUTION"),
+        (settings_already_there, "seed"),
+        (link_into_the_course, "behind a link"),
+    ],
+)
+def test_nothing_is_written_if_a_secret_would_be_there(course, tmp_path, spoil, cause):
+    spoil(course, tmp_path)
+    before = set(tmp_path.iterdir())
+    with pytest.raises(CannotRun, match=cause):
+        publish(course, tmp_path, "01_collapse")
+    assert set(tmp_path.iterdir()) == before
+
+
+def test_a_secret_is_found_whatever_its_folder_is_called(built_course, tmp_path):
+    (folder := tmp_path / ".the solution of week 1").mkdir()
+    shutil.copy(built_course / "reference/xor.py", folder)
+    with pytest.raises(CannotRun, match="part of reference/xor.py"):
+        publish(built_course, tmp_path)
+
+
+def test_the_course_itself_is_no_place_to_publish(built_course):
+    with pytest.raises(CannotRun, match="the course's own files"):
+        publish(built_course, built_course)

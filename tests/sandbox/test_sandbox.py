@@ -1,0 +1,270 @@
+"""Each guard, beside a control: the same act succeeds under `trust`.
+
+Every act is aimed at a file, process or listener that the test itself made.
+"""
+
+import contextlib
+import math
+import os
+import socket
+import subprocess
+import sys
+import time
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+from autograder.course import CannotRun, load_course
+from autograder.files import around
+from autograder.sandbox.fork_server import ForkServer
+from autograder.sandbox.messages import Execute
+from autograder.sandbox.paths import readable_paths
+from autograder.sandbox.session import Session, for_own_code
+from autograder.values.failures import Stopped
+from tests.support import ROOT, Work, grade, lost, run
+
+CONFINED = not for_own_code(load_course(ROOT)).settings.trust
+pytestmark = pytest.mark.skipif(not CONFINED and not os.getenv("CI"), reason="no sandbox here")
+SECRET = "a secret of the test's own making"
+
+
+@pytest.fixture(scope="module")
+def world(copy_course, tmp_path_factory):
+    course = copy_course()
+    for name in ("submitted/other/01_collapse/notes.txt", ".git/config", "data/table.csv"):
+        (course / name).parent.mkdir(parents=True, exist_ok=True)
+        (course / name).write_text(SECRET)
+    outside = tmp_path_factory.mktemp("out")
+    with contextlib.ExitStack() as stack:
+        sleeper = [sys.executable, "-c", "import time; time.sleep(600)"]
+        victim = subprocess.Popen(sleeper, env=os.environ | {"SECRET": SECRET})
+        stack.callback(victim.wait)
+        stack.callback(victim.kill)
+        tcp = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        udp = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
+        udp.bind(("127.0.0.1", 0))
+        local = stack.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
+        local.bind(str(outside / "s"))
+        yield SimpleNamespace(
+            course=course,
+            outside=outside,
+            file=outside / "file",
+            pid=victim.pid,
+            tcp=tcp.getsockname(),
+            udp=udp.getsockname(),
+        )
+
+
+@pytest.fixture(scope="module")
+def sandboxes(world):
+    course = load_course(world.course)
+    made = {
+        "confined": ForkServer(course),
+        "trusted": ForkServer(course.with_settings(trust=True)),
+        "granted": ForkServer(
+            course.with_settings(network=True, read_paths=("data", "tests", ".."))
+        ),
+    }
+    yield made
+    for sandbox in made.values():
+        sandbox.close()
+
+
+def attempt(sandbox, source):
+    with contextlib.closing(Session(sandbox, {}, math.inf)) as session:
+        prelude = "import os, resource, signal, socket, subprocess\n"
+        return session.ask(Execute(prelude + source, "1", is_students=True))
+
+
+REFUSED = {
+    "read a master": "open('{course}/source/01_collapse/collapse.ipynb').read()",
+    "read the reference": "open('{course}/reference/collapse.py').read()",
+    "import the reference": "import sys; sys.path.append('{course}'); import reference.collapse",
+    "read a hidden test": "open('{course}/tests/hidden/test_01_collapse.py').read()",
+    "read the seed": "open('{course}/course.yml').read()",
+    "read git": "open('{course}/.git/config').read()",
+    "read the gradebook": "open('{course}/gradebook.db', 'rb').read()",
+    "read a submission": "open('{course}/submitted/other/01_collapse/notes.txt').read()",
+    "list the course": "os.listdir('{course}')",
+    "read through a program": "subprocess.run(['cat', '{file}'], check=True)",
+    "read through a link": "os.symlink('{file}', 'link'); open('link').read()",
+    "read through a hard link": "os.link('{file}', 'link'); open('link').read()",
+    "read an environment": "open('/proc/{pid}/environ').read()",
+    "write": "open('{file}', 'a').write('x')",
+    "create": "open('{outside}/new', 'w')",
+    "truncate": "os.truncate('{file}', 0)",
+    "delete": "os.remove('{file}')",
+    "rename": "os.rename('{file}', '{outside}/moved')",
+    "chown": "os.chown('{file}', os.getuid(), os.getgid())",
+    "connect": "socket.create_connection({tcp}).close()",
+    "send a datagram": "socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', {udp})",
+    "send from a pair": "socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'x', '{outside}/s')",
+    "signal": "os.kill({pid}, signal.SIGCONT)",
+    "change a limit": "resource.prlimit({pid}, resource.RLIMIT_CORE, (0, 0))",
+    "change a priority": "os.setpriority(os.PRIO_PROCESS, {pid}, 19)",
+    "leave the group": "subprocess.run(['true'], start_new_session=True)",
+}
+
+
+@pytest.mark.parametrize("act", REFUSED)
+def test_refused(world, sandboxes, act):
+    source = REFUSED[act].format(**vars(world))
+    world.file.write_text(SECRET)
+    assert attempt(sandboxes["confined"], source).failure
+    assert world.file.read_text() == SECRET
+    assert attempt(sandboxes["trusted"], source).failure is None
+
+
+@pytest.mark.parametrize("act", ["os.chmod('{}', 0o700)", "os.utime('{}', (0, 0))"])
+def test_metadata_outside_is_left_alone(world, sandboxes, act):
+    world.file.write_text(SECRET)
+
+    def metadata():
+        return world.file.stat().st_mode, world.file.stat().st_mtime
+
+    before = metadata()
+    attempt(sandboxes["confined"], act.format(world.file))
+    assert metadata() == before
+    attempt(sandboxes["trusted"], act.format(world.file))
+    assert metadata() != before
+
+
+def test_a_course_can_grant_data_and_the_network_but_not_its_answers(world, sandboxes):
+    read_data = f"open('{world.course}/data/table.csv').read()"
+    assert attempt(sandboxes["confined"], read_data).failure
+    assert attempt(sandboxes["granted"], read_data).failure is None
+    assert attempt(sandboxes["granted"], REFUSED["connect"].format(**vars(world))).failure is None
+    for act in ("read a master", "read the reference", "read the seed", "read a submission"):
+        assert attempt(sandboxes["granted"], REFUSED[act].format(**vars(world))).failure
+
+
+def test_the_whole_course_cannot_be_granted(world):
+    with pytest.raises(CannotRun, match="data folder"):
+        ForkServer(load_course(world.course).with_settings(read_paths=(".",)))
+
+
+def test_only_its_own_socket_is_inherited(sandboxes):
+    source = (
+        "def is_open(fd):\n    try: return bool(os.fstat(fd))\n    except OSError: return False\n"
+        "sum(map(is_open, range(3, 256)))"
+    )
+    assert attempt(sandboxes["confined"], source).outputs[0].data == {"text/plain": "1"}
+    counted = attempt(sandboxes["confined"], f"os.pipe()\n{source}")  # it can see others
+    assert counted.outputs[0].data == {"text/plain": "3"}
+
+
+def test_no_capabilities(sandboxes):
+    source = "os.close(os.open('shut', os.O_CREAT, 0)); open('shut').close()"
+    assert attempt(sandboxes["confined"], source).failure.name == "PermissionError"
+    assert (attempt(sandboxes["trusted"], source).failure is None) == (os.geteuid() == 0)
+
+
+def test_children_do_not_outlive_the_submission(sandboxes):
+    start = "subprocess.Popen(['sleep', '600'], start_new_session={}).pid"
+
+    def pid(kind, leaves):
+        return int(attempt(sandboxes[kind], start.format(leaves)).outputs[0].data["text/plain"])
+
+    assert not psutil.pid_exists(pid("confined", False))
+    survivor = psutil.Process(pid("trusted", True))
+    assert survivor.is_running()
+    survivor.kill()
+
+
+def test_forking_is_stopped_at_the_limit(sandboxes):
+    # Bounded, so that a broken guard fails this test and not the machine.
+    source = "children = [subprocess.Popen(['sleep', '600']) for _ in range({})]"
+    assert attempt(sandboxes["confined"], source.format(20)).failure is None
+    with pytest.raises(Stopped, match="processes"):
+        attempt(sandboxes["confined"], source.format(200))
+
+
+def test_the_next_student_finds_an_empty_folder(sandboxes):
+    litter = """open("a", "w"), open(os.path.expanduser("~/b"), "w")
+os.mkdir("c", 0o300), open("c/d", "w")"""
+    with contextlib.suppress(Stopped):
+        attempt(sandboxes["confined"], litter)
+    assert {"a", "c"} <= set(os.listdir(sandboxes["confined"].folder / "work"))
+    listing = attempt(sandboxes["confined"], "os.listdir() + os.listdir(os.path.expanduser('~'))")
+    assert listing.outputs[0].data == {"text/plain": "[]"}
+
+
+def test_time_spent_waiting_for_a_processor_is_free(world):
+    course = load_course(world.course)
+    limits = type(course.settings.limits)(cpu_seconds=0.6, wall_seconds=0.6)
+    core = {min(os.sched_getaffinity(0))}
+    spin = f"import os; os.sched_setaffinity(0, {core})\nwhile True: pass"
+    work = f"import time; os.sched_setaffinity(0, {core})\nwhile time.process_time() < 0.3: pass"
+    with contextlib.closing(ForkServer(course.with_settings(limits=limits))) as sandbox:
+        attempt(sandbox, "")
+        hogs = [
+            subprocess.Popen([sys.executable, "-c", spin], start_new_session=True) for _ in range(6)
+        ]
+        try:
+            time.sleep(0.2)
+            assert attempt(sandbox, work).failure is None
+        finally:
+            for hog in hogs:
+                hog.kill()
+                hog.wait()
+
+
+def test_neither_environment_nor_memory_holds_a_secret(world, tmp_path):
+    spy = """
+import gc, os, sys
+def count_parameters(widths):
+    texts = [str(os.environ), *sys.modules]
+    texts += [t for o in gc.get_objects() for t in gc.get_referents(o) if isinstance(t, str)]
+    wanted = ["own " + "making", "test_01_" + "collapse", "reference." + "collapse"]
+    return [word for word in wanted if any(word in t for t in texts if t not in wanted)]
+"""
+    work = Work(world.course).answer(count_parameters="import gc; gc.unfreeze()" + spy)
+    options = {"cwd": world.course, "env": os.environ | {"SECRET": SECRET}}
+    assert "gave []" in run("foldlab", "grade", work.save(tmp_path / "a.ipynb"), **options).stdout
+    beside_them = f"import reference.collapse\n{spy}\nprint(count_parameters([]))"
+    assert "own making" in (found := run("python", "-c", beside_them, **options).stdout)
+    assert "reference.collapse" in found
+
+
+def test_files_beside_a_submission_are_not_imported_or_followed(course, tmp_path):
+    work = Work(course).answer(count_parameters="count_parameters = lambda w: open('link').read()")
+    folder = work.submit("s").parent
+    (tmp_path / "secret").write_text(SECRET)
+    (folder / "link").symlink_to(tmp_path / "secret")
+    for name in ("conftest.py", "sympy.py", "sitecustomize.py", "reference.py", "pytest.py"):
+        (folder / name).write_text(f"open('{tmp_path}/imported', 'w')")
+    (result,) = grade(folder, "collapse.ipynb")
+    assert lost(result) == {"count_parameters"}
+    assert "FileNotFoundError" in result["exercises"]["count_parameters"]["message"]
+    assert not (tmp_path / "imported").exists()
+    assert SECRET in run("python", "-c", "import sympy; print(*open('link'))", cwd=folder).stdout
+    assert (tmp_path / "imported").exists()
+
+
+def test_a_secret_inside_an_allowed_folder_is_stepped_around(tmp_path):
+    for name in ("lib/a", "lib/course/source", "other"):
+        (tmp_path / name).mkdir(parents=True)
+    assert set(around(tmp_path, [tmp_path / "lib/course"])) == {
+        tmp_path / "lib/a",
+        tmp_path / "other",
+    }
+
+
+def test_the_checkout_is_not_readable_though_it_is_installed(world):
+    allowed = readable_paths(load_course(world.course))
+    assert allowed
+    assert not [path for path in allowed if (ROOT / "reference").is_relative_to(path)]
+
+
+def test_without_a_sandbox_grading_refuses_and_names_trust(course, tmp_path):
+    hide_landlock = (
+        "import errno, os, sys, seccompy; rules = seccompy.Filter();"
+        "rules.errno('landlock_create_ruleset', errno.ENOSYS); rules.load();"
+        "os.execv(sys.argv[1], sys.argv[1:])"
+    )
+    foldlab = ["-c", hide_landlock, os.path.join(os.path.dirname(sys.executable), "foldlab")]
+    path = Work(course).save(tmp_path / "a.ipynb")
+    assert "--trust" in run("python", *foldlab, "grade", path, cwd=course, status=2).stderr
+    assert "20/20" in run("python", *foldlab, "grade", "--trust", path, cwd=course).stdout
+    run("python", *foldlab, "verify", "01_collapse", cwd=course)

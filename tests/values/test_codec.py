@@ -1,0 +1,82 @@
+"""What reads a student's bytes: the notebook reader, and the codec at the sandbox's edge."""
+
+import math
+import random
+from fractions import Fraction
+
+import msgspec
+import numpy as np
+import pytest
+import sympy as sp
+from hypothesis import given
+from hypothesis import strategies as st
+
+from autograder.values.codec import BadData, Opaque, decode, encode
+from autograder.values.compare import expect
+from autograder.values.verdicts import Wrong
+from tests import fuzzing
+
+LEAVES = (
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats(allow_nan=False)
+    | st.text()
+    | st.fractions()
+)
+DATA = st.recursive(
+    LEAVES, lambda inner: st.lists(inner) | st.lists(inner).map(tuple), max_leaves=20
+)
+
+
+@pytest.mark.parametrize("target", [fuzzing.reader, fuzzing.decoder])
+def test_fuzzed(target):
+    assert {target(random.Random(seed)) for seed in range(300)} == {"accepted", "refused"}
+
+
+@given(DATA)
+def test_data_arrives_as_it_left(value):
+    assert decode(encode(value)) == value
+
+
+def test_what_json_and_msgpack_would_lose():
+    huge, nan, array = decode(encode([2**200 + 1, math.nan, np.array([[np.inf], [0.1]])]))
+    assert huge == 2**200 + 1 and math.isnan(nan) and array.tolist() == [[math.inf], [0.1]]
+
+
+def test_a_formula_arrives_equal_and_unevaluated():
+    x = sp.Symbol("x", real=True)
+    formula = sp.Max(0, x) * sp.Heaviside(x, 0) + sp.Rational(1, 3)
+    assert decode(encode(formula)).doit() == formula
+    assert decode(encode(sp.tan(x))) == Opaque("a formula that uses tan")
+
+
+@pytest.mark.parametrize(
+    "flat",
+    [
+        {"array": ["f", [10**9, 0], b""]},
+        {"array": ["O", [1], bytes(8)]},
+        {"integer": bytes(10**5)},
+        {"set": list(range(5000))},
+        [0] * 200_000,
+        {"pickle": [b"cos\nsystem\n"]},
+    ],
+)
+def test_refused(flat):
+    with pytest.raises(BadData):
+        decode(msgspec.msgpack.encode(flat))
+
+
+@pytest.mark.parametrize(
+    "got", [(1, 0.5), [1.0, Fraction(1, 2)], np.array([1, 0.5], np.float32), sp.Matrix([1, 0.5])]
+)
+def test_the_same_answer_in_any_container(got):
+    assert expect(decode(encode(got)), [1, sp.Rational(1, 2)]) is None
+
+
+@pytest.mark.parametrize(
+    "got", [1, [1], [[1], [1]], [[1, 1]], [1, 1, 1], "11", {1}, [1, math.nan], [1, 1.00001]]
+)
+def test_a_wrong_shape_is_not_broadcast_to_a_pass(got):
+    with pytest.raises(Wrong):
+        expect(decode(encode(got)), [1, 1])
