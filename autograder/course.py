@@ -71,7 +71,7 @@ def find_course(folder: Path | None = None) -> Course:
 
 
 def load_course(root: Path, source: str = "source") -> Course:
-    """A plain nbgrader course has no course.yml, and gets the defaults."""
+    """Read the course at `root`. Without a course.yml, it has the default settings."""
     root = root.resolve()
     path = root / CONFIG_NAME
     course = Course(root, read_settings(path) if path.exists() else Settings(), root / source)

@@ -14,7 +14,7 @@ IGNORED = (".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback")  # as nbgra
 
 
 def is_litter(name: str) -> bool:
-    """What editors, git and macOS leave in a folder, or a path through it."""
+    """Whether the path is, or is inside, something that an editor, git or macOS left behind."""
     return any(part[:1] == "." or part in ("__MACOSX", "__pycache__") for part in name.split("/"))
 
 
@@ -23,7 +23,7 @@ def is_ignored(name: str, patterns: Sequence[str]) -> bool:
 
 
 def files_under(folder: Path, prefix: str = "") -> Iterator[tuple[str, Path]]:
-    """Each regular file's relative name and path. A link could point the trusted side anywhere."""
+    """Each regular file's relative name and path. Links are skipped: they could lead anywhere."""
     entries, is_shallow = [], prefix.count("/") < MAX_DEPTH
     with contextlib.suppress(OSError):
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
@@ -75,6 +75,6 @@ def write_file(path: Path, content: Path | bytes) -> None:
 
 
 def replace_file(path: Path, content: bytes) -> None:
-    """In one step, so that neither a reader nor a kill meets half of it."""
+    """Replace the file in one step, so that neither a reader nor a kill meets half of it."""
     write_file(draft := path.with_name(f".{path.name}.new"), content)
     draft.replace(path)

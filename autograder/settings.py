@@ -43,6 +43,12 @@ class Assignment(Section, frozen=True):
     due: str | None = None
     extensions: dict[str, str] | None = None  # by student: their own due date
     withhold: bool = False  # a push is marked, but its marks are not shown until it is due
+    groups: bool | None = None
+
+    @property
+    def is_for_groups(self) -> bool:
+        """Whether the roster's groups share hand-ins. By default, they do not share an exam."""
+        return not self.withhold if self.groups is None else self.groups
 
 
 class Settings(Section, frozen=True):
@@ -63,7 +69,7 @@ class Settings(Section, frozen=True):
         return self.assignments.get(name) or Assignment()
 
     def due(self, name: str, student: str | None = None) -> datetime | None:
-        """In UTC. For a student, with the extension that course.yml gives them."""
+        """The due date in UTC, with any extension that course.yml gives this student."""
         assignment, key = self.assignment(name), f"assignments.{name}"
         extended = (assignment.extensions or {}).get(student or "")
         if assignment.due is None:
@@ -76,6 +82,7 @@ class Settings(Section, frozen=True):
         return max(due, self.instant(extended, f"{key}.extensions.{student}"))
 
     def instant(self, text: str, key: str) -> datetime:
+        """Read a typed date and time in the course's zone. An error names it by `key`."""
         found = TIME.fullmatch(text.strip())
         day, clock, offset = found.groups("") if found else ("", "", "")
         try:
@@ -102,7 +109,7 @@ class Settings(Section, frozen=True):
             raise CannotRun(f"`time_zone`: {problem}.") from None
 
     def check(self) -> None:
-        """What the types alone cannot say."""
+        """Refuse values that have the right type but make no sense."""
         if self.course_id and not re.fullmatch(r"\w[\w.-]{0,127}", self.course_id):
             raise CannotRun("`course_id`: expected letters, digits and . _ - only.")
         if self.db_url and not DATABASE.fullmatch(self.db_url):
@@ -144,7 +151,7 @@ def read_settings(path: Path) -> Settings:
 
 
 def converted(data: Any, kind: Any, where: str = "") -> Any:
-    """From the leaves up, so that an error names the innermost key at fault."""
+    """Convert YAML data to `kind`, inner keys first, so that an error names the one at fault."""
     section = get_args(kind)[0] if isinstance(kind, UnionType) else kind
     for key, value in data.items() if isinstance(data, dict) else ():
         name = f"{where}.{str(key).split(':')[0]}".lstrip(".")  # a password may follow a colon

@@ -11,6 +11,7 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
+pytest.register_assert_rewrite("tests.staff")
 collect_ignore = ["tiny"]  # its hidden tests run when its notebooks are marked
 
 
@@ -31,6 +32,13 @@ def built_tiny(tmp_path_factory):
 @pytest.fixture
 def course(copy_of, built_tiny):
     return copy_of(built_tiny)
+
+
+@pytest.fixture
+def staff(course):
+    from tests.staff import Staff  # only now, so that pytest explains its asserts
+
+    return Staff(course)
 
 
 @pytest.fixture(scope="session")

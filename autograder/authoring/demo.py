@@ -14,11 +14,10 @@ from autograder.authoring.init import init_course
 from autograder.authoring.simulate import Attempt, Simulation
 from autograder.course import CONFIG_NAME, CannotRun, Course, load_course
 from autograder.exercise.score import marks
-from autograder.gradebook.ledger import Ledger
-from autograder.marking.result import Result
-from autograder.nbgrader_plugin.install import gradebook_of
-from autograder.nbgrader_plugin.report import write_report
+from autograder.gradebook.grade import Grade
+from autograder.nbgrader_plugin.install import term_of
 from autograder.notebook.master import load_masters
+from autograder.reports.class_report import report_page
 from autograder.reports.terminal import new_console
 from autograder.sandbox.session import for_own_code
 
@@ -44,21 +43,23 @@ def run_demo(folder: Path | None) -> int:
         print(f"\n$ nbgrader autograde {name}", flush=True)
         if subprocess.run([NBGRADER, "autograde", name], cwd=folder).returncode:
             raise CannotRun(f"nbgrader autograde {name} failed.")
-    earned, results = read_marks(course)
-    print_marks(course, earned, results)
+    with term_of(course) as term:
+        grades = term.handed_in([])
+        print_grades(grades, {name: term.store(name).out_of for name in grades})
+        (folder / "report.html").write_text(report_page(term, None), encoding="utf-8")
+    earned = {(s, name): grade.points for name in grades for s, grade in grades[name].items()}
     wrong = [key for key in built_to_earn if abs(earned[key] - built_to_earn[key]) > 1e-6]
     for student, name in wrong:
         print(f"{student} was built to earn {built_to_earn[student, name]:g} in {name}.")
     if not wrong:
         print("\nEvery mark in the gradebook is what its student was built to earn.")
     print(f"The course, its gradebook and the marked notebooks are in {folder}")
-    write_report(course, None, folder / "report.html")
     print(f"Open the class report: {(folder / 'report.html').as_uri()}")
     return int(bool(wrong))
 
 
 def hand_in_all(course: Course) -> Earned:
-    """The first student is always right and the last answers nothing. The second loops once."""
+    """Hand in all work. The first is always right, the second loops once, the last is blank."""
     rng, built_to_earn = random.Random(0), {}
     habits = {student: (rng.uniform(0.05, 0.5), rng.uniform(0, 0.12)) for student in STUDENTS}
     habits |= {STUDENTS[0]: (0, 0), STUDENTS[1]: (0, 0), STUDENTS[-1]: (0, 1)}
@@ -74,25 +75,15 @@ def hand_in_all(course: Course) -> Earned:
     return built_to_earn
 
 
-def read_marks(course: Course) -> tuple[Earned, list[Result]]:
-    earned, results = {}, []
-    with gradebook_of(course) as (_, gradebook):
-        for assignment in gradebook.assignments:
-            results += [marking.result for marking in Ledger(gradebook, assignment).markings()]
-            for submission in gradebook.submission_dicts(assignment.name):
-                earned[submission["student"], assignment.name] = submission["score"]
-    return earned, results
-
-
-def print_marks(course: Course, earned: Earned, results: list[Result]) -> None:
-    out_of = {result.assignment: result.max_score for result in results}
-    names = course.assignment_names()
-    table = Table("simulated", *names, box=None, pad_edge=False, padding=(0, 1, 0, 0))
+def print_grades(grades: dict[str, dict[str, Grade]], out_of: dict[str, float]) -> None:
+    table = Table("simulated", *grades, box=None, pad_edge=False, padding=(0, 1, 0, 0))
     for student in STUDENTS:
-        table.add_row(student, *(marks(earned[student, name], out_of[name]) for name in names))
+        table.add_row(student, *(marks(grades[n][student].total, out_of[n]) for n in grades))
     print()
     new_console().print(table)
-    slips = Counter(slip for result in results for slip in result.slips())
+    print("A dash is a grade that is not final: its written answer waits for the formgrader.")
+    notebooks = [n for each in grades.values() for grade in each.values() for n in grade.notebooks]
+    slips = Counter(slip for each in notebooks if each.result for slip in each.result.slips())
     print("\nThe commonest mistakes:")
     for slip, count in slips.most_common(10):
         print(f"{count:>3} × {slip}")

@@ -12,7 +12,7 @@ from autograder.course import CONFIG_NAME, CannotRun, bundled_course, load_cours
 FOLDERS = ("source", "reference", "tests/hidden")
 IGNORED_BY_GIT = """
     __pycache__/ .ipynb_checkpoints/ .pytest_cache/ .venv/
-    /.foldlab.lock /autograded/ /feedback/ /gradebook.db* /report.html
+    /.foldlab.lock /.unreleased/ /autograded/ /feedback/ /gradebook.db* /report.html
 """
 
 

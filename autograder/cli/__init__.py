@@ -6,7 +6,7 @@ import sys
 from cyclopts import CycloptsError
 
 from autograder import NOT_ON_WINDOWS
-from autograder.cli import authoring, lms, marking, push  # noqa: F401
+from autograder.cli import authoring, git, hand_ins, lms, marking  # noqa: F401
 from autograder.cli.app import app
 from autograder.course import CannotRun
 

@@ -1,5 +1,6 @@
 """The command that the other modules here add their subcommands to."""
 
+import importlib.metadata
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,7 @@ from cyclopts import App, Parameter
 
 app = App(
     name="foldlab",
+    version=lambda: importlib.metadata.version("foldlab"),
     help="Build, check and mark a notebook course.",
     default_parameter=Parameter(negative=()),
     result_action="return_value",

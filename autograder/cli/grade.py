@@ -29,7 +29,7 @@ def notebooks_in(paths: list[Path]) -> Iterator[Path]:
 
 
 def changed_in(paths: list[Path], commit: str) -> list[Path]:
-    """A folder may be missing: git keeps no empty submitted/."""
+    """The typed-in notebooks that differ from the commit. A missing folder is skipped."""
     unchanged = unchanged_since(commit)
     found = [notebook for path in paths if path.exists() for notebook in notebooks_under(path)]
     changed = [path for path in found if path.absolute() not in unchanged and is_typed_in(path)]

@@ -13,27 +13,38 @@ def roster(sheet: Path, /, *, course: CourseFolder = None) -> None:
     """Add students to the gradebook, so that those who hand in nothing are known too.
 
     Args:
-        sheet: A CSV file with the column id, and any of first_name, last_name, email, lms_user_id.
+        sheet: A CSV or .xlsx file with the column id, and any of first_name, last_name, email,
+            lms_user_id and group. Or Canvas's gradebook export.
     """
     from autograder.lms.roster import load_roster
-    from autograder.nbgrader_plugin.install import gradebook_of
+    from autograder.nbgrader_plugin.install import term_of
 
     sheet = sheet.absolute()
-    with gradebook_of(find_course(course)) as (_, gradebook):
-        print(f"Students added or updated: {load_roster(gradebook, sheet)}.")
+    with term_of(find_course(course)) as term, term.locked():
+        print(f"Students added or updated: {load_roster(term.gradebook, sheet)}.")
+        if groups := term.group_members():
+            print(f"Groups: {len(groups)}. Their members share all that is handed in from now on.")
 
 
 @app.command(name="import")
-def import_(assignment: str, download: Path, /, *, course: CourseFolder = None) -> None:
+def import_(
+    assignment: str,
+    download: Path,
+    /,
+    *,
+    worksheet: Path | None = None,
+    course: CourseFolder = None,
+) -> None:
     """File a Canvas, Moodle or Blackboard download in submitted/.
 
     Args:
         assignment: The assignment that it answers.
         download: The zip, or a folder. It may also hold one folder for each student.
+        worksheet: Moodle's grading worksheet, which has the times, the groups and the ids.
     """
     from autograder.lms.commands import import_download
 
-    import_download(find_course(course), assignment, download)
+    import_download(find_course(course), assignment, download, worksheet)
 
 
 @app.command
@@ -54,11 +65,12 @@ def export(
         column: The title of the column to fill, if it is not named after the assignment.
         scale: Convert the marks to the maximum that the sheet gives.
     """
-    from autograder.lms.commands import export_marks
+    from autograder.lms.commands import export_grades
 
     if not into and (column or scale):
         raise CannotRun("--column and --scale go with --into.")
-    content, account = export_marks(find_course(course), list(assignments), into, column, scale)
+    found, names = find_course(course), list(assignments)
+    content, account = export_grades(found, names, into, output, column, scale)
     if output:
         output.write_bytes(content)
         print(*account, f"Wrote {output}.", sep="\n")

@@ -50,13 +50,16 @@ def report(
     output: Annotated[Path, OUTPUT] = Path("report.html"),
     course: CourseFolder = None,
 ) -> None:
-    """Write the class report: what to reteach, and who is held, late or missing.
+    """Write the class report: what to reteach, and whose grade is not final.
 
     Args:
         assignment: Only this assignment.
         output: The HTML file to write.
     """
-    from autograder.nbgrader_plugin.report import write_report
+    from autograder.nbgrader_plugin.install import term_of
+    from autograder.reports.class_report import report_page
 
-    write_report(find_course(course), assignment, output)
+    with term_of(find_course(course)) as term:
+        page = report_page(term, assignment)
+    output.write_text(page, encoding="utf-8")
     print(f"The report is in {output}")

@@ -6,12 +6,15 @@ from datetime import datetime
 from pathlib import Path
 
 from autograder.course import CannotRun, Course
+from autograder.git.filing import hand_in
 from autograder.git.repository import git
-from autograder.git.work import hand_in, work_at
-from autograder.gradebook.filing import require_safe_id
-from autograder.gradebook.folders import one_writer
+from autograder.git.work import work_at
+from autograder.gradebook.folders import require_safe_id
+from autograder.gradebook.record import COLLECT, Outcome
 from autograder.lms.roster import IDS, Titles, read_roster
+from autograder.lms.sheets import read_sheet
 from autograder.nbgrader_plugin.install import nbgrader_in
+from autograder.nbgrader_plugin.opening import open_term
 from autograder.notebook.master import load_masters
 from autograder.reports.terminal import inert
 
@@ -34,11 +37,16 @@ def clone(student: str, url: str, folder: Path, timeout: float) -> Path:
 
 
 def collect_roster(course: Course, path: Path, received: datetime, timeout: float) -> int:
-    roster, masters, failed = read_roster(path, COLUMNS, {}), load_masters(course), []
+    roster, masters = read_roster(read_sheet(path), COLUMNS, {}), load_masters(course)
+    with nbgrader_in(course) as app:
+        pass  # left at once, because an address may be a path relative to here
     owners: dict[str, str] = {}
-    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(AT_ONCE) as pool:
-        with nbgrader_in(course) as app:  # left at once: an address may be a relative path
-            coursedir = app.coursedir
+    failed = []
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        ThreadPoolExecutor(AT_ONCE) as pool,
+        open_term(app) as term,
+    ):
         clones = {
             line: pool.submit(clone, said["id"], said["url"], Path(scratch, str(line)), timeout)
             for line, said in roster.items()
@@ -47,15 +55,20 @@ def collect_roster(course: Course, path: Path, received: datetime, timeout: floa
             student = roster[line]["id"] or f"Line {line}"
             try:
                 work, notes = work_at(cloning.result(), "HEAD", masters)
-                with one_writer(course.root):
-                    filed = hand_in(course, coursedir, student, work, received)
+                outcomes = hand_in(term, COLLECT, student, work, received)
             except (CannotRun, OSError) as error:
                 failed.append(student)
                 print(inert(f"{student}: NOT COLLECTED. {error}"), flush=True)
                 continue
             if (first := owners.setdefault(roster[line]["url"], student)) != student:
                 notes.append(f"{first} has the same repository.")
-            news = f"filed {', '.join(filed)}." if filed else "nothing new."
-            print(inert(" ".join([f"{student}: {news}", *notes])), flush=True)
+            print(inert(" ".join([f"{student}:", *news_of(outcomes), *notes])), flush=True)
     print(f"Collected {len(roster) - len(failed)} of {len(roster)} repositories.")
     return 2 if failed else 0
+
+
+def news_of(outcomes: dict[str, Outcome]) -> list[str]:
+    filed = [name for name, each in outcomes.items() if each in (Outcome.NEW, Outcome.REPLACED)]
+    news = [f"filed {', '.join(filed)}."] if filed else []
+    news += [f"{name} is {each}." for name, each in outcomes.items() if name not in filed]
+    return news or ["nothing new."]

@@ -9,6 +9,7 @@ from pathlib import Path
 from autograder.course import CannotRun, Course
 from autograder.git.queue import wait_for_reply
 from autograder.git.repository import git
+from autograder.gradebook.folders import require_safe_id
 from autograder.gradebook.pushes import Push
 
 SIGNATURE = "# Written by `foldlab hook`."
@@ -21,8 +22,6 @@ exec {{command}} "$received"
 
 
 def install_hooks(course: Course, repositories: list[Path], student: str | None) -> None:
-    from autograder.gradebook.filing import require_safe_id
-
     if student is not None and len(repositories) > 1:
         raise CannotRun("--student names the owner of one repository, and several were given.")
     owners = {p: student or p.name.removesuffix(".git") for p in map(Path.resolve, repositories)}

@@ -54,7 +54,7 @@ def templates(course: Course) -> dict[str, bytes]:
 
 
 def released_files(master: Master, folder: Path) -> dict[str, bytes]:
-    """Only what source/ accounts for: anything else in the release is somebody's scratch work."""
+    """The released files that come from source/. Any others are somebody's scratch work."""
     notebook = folder / f"{master.name}.ipynb"
     if not notebook.exists():
         raise CannotRun(f"{notebook} is not released. Run foldlab build.")
@@ -69,7 +69,7 @@ def released_files(master: Master, folder: Path) -> dict[str, bytes]:
 
 
 def problems_with(course: Course, files: dict[str, bytes], folder: Path) -> list[str]:
-    """Secrets of any assignment, published or not."""
+    """Look for the secrets of every assignment, in these files and in the folder as it is."""
     masters = load_masters(course)
     there = leaks(course, masters, existing(folder), with_answers=True)
     linked = (name for name in files if (folder / name).resolve() != folder / name)
@@ -77,7 +77,7 @@ def problems_with(course: Course, files: dict[str, bytes], folder: Path) -> list
 
 
 def existing(folder: Path) -> dict[str, bytes]:
-    """What a commit there would hold."""
+    """The files that a commit in this folder would hold."""
     paths = folder.rglob("*")
     if (folder / ".git").exists():
         names = listed("-C", folder, "ls-files", "-zco", "--exclude-standard")
@@ -86,7 +86,7 @@ def existing(folder: Path) -> dict[str, bytes]:
 
 
 def put(path: Path, content: bytes) -> None:
-    """Only a notebook that nobody has typed in is ever replaced."""
+    """Write a new file, or replace a notebook that nobody has typed in. Keep anything else."""
     if not path.exists() or (is_notebook(path.name) and not is_typed_in(path)):
         replace_file(path, content)
     elif path.read_bytes() != content:

@@ -11,11 +11,15 @@ import traceback
 from collections.abc import Iterator
 from pathlib import Path
 
-import msgspec
-
-from autograder.files import replace_file
 from autograder.gradebook.folders import one_writer
-from autograder.gradebook.pushes import Push, state_folder
+from autograder.gradebook.pushes import (
+    STUCK,
+    WAITING,
+    Push,
+    queued_pushes,
+    state_folder,
+    write_push,
+)
 
 TROUBLE = (
     "Your push and its time are saved, but it could not be marked just now.\n"
@@ -24,8 +28,8 @@ TROUBLE = (
 
 
 def wait_for_reply(root: Path, push: Push) -> str:
-    ticket = state_folder(root, "queue") / f"{secrets.token_hex(8)}.push"
-    replace_file(ticket, msgspec.json.encode(push))
+    ticket = state_folder(root, "queue") / f"{secrets.token_hex(8)}{WAITING}"
+    write_push(ticket, push)
     with one_writer(state_folder(root)):
         if ticket.exists():
             with output_to(state_folder(root) / "log"):
@@ -40,34 +44,35 @@ def wait_for_reply(root: Path, push: Push) -> str:
 def retry_waiting(root: Path) -> int:
     with one_writer(state_folder(root)):
         answer_waiting(root, everyone=True)
-        left = len(tickets(root, "stuck"))
-    print(f"Pushes still waiting to be marked: {left}.")
-    return 2 if left else 0
-
-
-def tickets(root: Path, suffix: str) -> dict[Push, Path]:
-    paths = state_folder(root, "queue").glob(f"*.{suffix}")
-    return {msgspec.json.decode(path.read_bytes(), type=Push): path for path in paths}
+        stuck = {
+            ticket: push for ticket, push in queued_pushes(root).items() if ticket.suffix == STUCK
+        }
+    print(f"Pushes still waiting to be marked: {len(stuck)}.")
+    for ticket, push in stuck.items():
+        print(f"  {push.student}: {ticket}")
+    return 2 if stuck else 0
 
 
 def answer_waiting(root: Path, everyone: bool = False) -> None:
-    """A push that fails alone is stuck until its student's next, so that it slows nobody else."""
-    from autograder.git.replies import replies_to
+    """Mark the waiting pushes. One that fails is stuck, and is tried with its student's next."""
+    from autograder.git.replies import replies_to  # a hook that finds its reply never loads this
 
-    waiting, stuck = tickets(root, "push"), tickets(root, "stuck")
-    students = {push.student for push in waiting}
-    waiting |= {push: path for push, path in stuck.items() if everyone or push.student in students}
-    for push, reply in replies_to(root, sorted(waiting)):
-        if waiting[push].suffix == ".push":  # nobody waits for a stuck one's reply any more
-            waiting[push].with_suffix(".reply").write_text(reply, encoding="utf-8")
-        waiting.pop(push).unlink()
-    for path in waiting.values():
-        path.rename(path.with_suffix(".stuck"))
+    queued = queued_pushes(root)
+    students = {push.student for ticket, push in queued.items() if ticket.suffix == WAITING}
+    waiting = {t: push for t, push in queued.items() if everyone or push.student in students}
+    try:
+        for ticket, reply in replies_to(root, waiting):
+            if ticket.suffix == WAITING:  # nobody waits for a stuck one's reply any more
+                ticket.with_suffix(".reply").write_text(reply, encoding="utf-8")
+            ticket.unlink()
+    finally:
+        for ticket in filter(Path.exists, waiting):
+            ticket.rename(ticket.with_suffix(STUCK))
 
 
 @contextlib.contextmanager
 def output_to(log: Path) -> Iterator[None]:
-    """git shows the pusher all that a hook and its children print, and this is about others too."""
+    """Send all output to a file. git would show it to the pusher, others' marks included."""
     saved = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
     with log.open("a") as file:
         for descriptor in saved:

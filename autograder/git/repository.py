@@ -24,11 +24,11 @@ ENVIRONMENT = {
 
 
 class TooManyFiles(CannotRun):
-    """Trying again would not help."""
+    """The repository is past a limit, so trying again would not help."""
 
 
 def git(*arguments: str | Path, timeout: float = 10) -> bytes:
-    """In a session of its own, so that ssh has no terminal to ask on and ends with it."""
+    """Run git and return its output. In its own session, ssh cannot prompt or outlive it."""
     with (
         tempfile.TemporaryFile() as output,
         subprocess.Popen(
@@ -80,7 +80,7 @@ def notebooks_at(repository: Path | str, commit: str) -> tuple[dict[str, bytes],
 
 
 def unchanged_since(commit: str) -> set[Path]:
-    """Nothing, if there is no such commit here, as after a first push or a force push."""
+    """The files that are as in this commit. None are, if it is unknown, as after a force push."""
     root = Path(os.fsdecode(git("rev-parse", "--show-toplevel").removesuffix(b"\n")))
     try:
         found = git("rev-parse", "--verify", "--end-of-options", f"{commit}^{{commit}}")

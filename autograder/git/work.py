@@ -3,18 +3,13 @@
 import hashlib
 import re
 from collections.abc import Iterable
-from datetime import datetime
 from pathlib import Path
-from typing import Any
 
-from autograder.course import Course
 from autograder.git.repository import notebooks_at
-from autograder.gradebook.filing import file_submission, filed_in
-from autograder.gradebook.folders import folder_of
-from autograder.gradebook.pushes import state_folder
+from autograder.gradebook.pushes import PUSHES
 from autograder.notebook.files import Unreadable, parse_notebook
 from autograder.notebook.master import Master
-from autograder.notebook.recognise import is_notebook, recognise
+from autograder.notebook.recognise import recognise
 from autograder.notebook.repair import repair
 from autograder.notebook.stamp import is_as_released
 
@@ -22,6 +17,7 @@ Work = dict[str, dict[str, bytes]]  # by assignment, then by file name
 
 
 def work_at(repository: Path | str, commit: str, masters: list[Master]) -> tuple[Work, list[str]]:
+    """The commit's work, and a note on each notebook that was left out."""
     notebooks, notes = notebooks_at(repository, commit)
     work: Work = {}
     for name, content in notebooks.items():
@@ -44,7 +40,7 @@ def work_at(repository: Path | str, commit: str, masters: list[Master]) -> tuple
 
 
 def master_answered(path: Path, content: bytes, masters: list[Master]) -> Master | None:
-    """None for a notebook that is not one of the course's, or has no answer in it yet."""
+    """The master that a notebook answers. None if it is not the course's, or has no answer yet."""
     notebook = parse_notebook(content)
     if is_as_released(notebook) or not (master := recognise(notebook, path, masters)):
         return None
@@ -55,7 +51,7 @@ def master_answered(path: Path, content: bytes, masters: list[Master]) -> Master
 
 
 def digest(notebooks: Iterable[bytes]) -> str:
-    """Of what was typed. Running a notebook again, or renaming it, does not change it."""
+    """A hash of what was typed. Running a notebook again, or renaming it, does not change it."""
 
     def typed(content: bytes) -> str:
         try:
@@ -67,21 +63,11 @@ def digest(notebooks: Iterable[bytes]) -> str:
     return hashlib.sha256(ascii(sorted(set(map(typed, notebooks)))).encode()).hexdigest()
 
 
-def hand_in(
-    course: Course, coursedir: Any, student: str, work: Work, received: datetime
-) -> list[str]:
-    """Returns the assignments that were filed. The others keep their time of receipt."""
-    filed = []
-    for assignment, files in work.items():
-        folder = folder_of(coursedir, "submitted", assignment, student)
-        # What git last brought is no news, even if the staff have since filed something else.
-        seen = state_folder(course.root, "seen", student) / assignment
-        known = []
-        if folder.is_dir():
-            there = (content for n, content in filed_in(folder).items() if is_notebook(n))
-            known = [digest(there), seen.read_text() if seen.exists() else ""]
-        if (new := digest(files.values())) not in known:
-            file_submission(coursedir, student, assignment, files, received)
-            filed.append(assignment)
-        seen.write_text(new)
-    return filed
+def news_in(root: Path, student: str, work: Work) -> Work:
+    """The assignments whose notebooks differ from what git last brought from this student."""
+    seen = {name: root / PUSHES / "seen" / student / name for name in work}
+    return {
+        name: files
+        for name, files in work.items()
+        if not (seen[name].exists() and seen[name].read_text() == digest(files.values()))
+    }

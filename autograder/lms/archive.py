@@ -1,4 +1,4 @@
-"""The files in a download, be it a zip or a folder. Nothing is unpacked until it is asked for."""
+"""The files in a download, which is a zip or a folder. Each is unpacked only when it is read."""
 
 import io
 import os
@@ -76,6 +76,7 @@ def in_zip(source: Path | IO[bytes]) -> list[Member]:
 
 
 def checked(entries: list[Member]) -> list[Member]:
+    """Drop litter, and note the problem of each file that cannot be filed."""
     if len(entries) > MAX_ENTRIES:
         raise Unreadable(f"it holds more than the limit of {MAX_ENTRIES:,} files")
     kept = []

@@ -3,8 +3,9 @@
 import re
 
 from autograder.course import CannotRun
-from autograder.lms.matching import Marks, is_worksheet
-from autograder.sheets import Sheet
+from autograder.lms.matching import Graded, is_worksheet
+from autograder.lms.sheets import Sheet
+from autograder.lms.worksheet import grade_column
 
 NUMBER = re.compile(r"\d+([.,]\d+)?")
 # What Canvas, Moodle's gradebook and Blackboard put around an assignment's title.
@@ -12,29 +13,21 @@ DECORATION = re.compile(r"^assignment: |\s*\((\d+|real)\)$|\s*\[total pts.*")
 DERIVED = re.compile(r"(current|final) (score|points|grade)$|\((percentage|letter|feedback)\)$")
 
 
-def columns_to_fill(sheet: Sheet, marks: list[Marks], title: str | None) -> list[tuple[Marks, int]]:
-    if not title and not is_worksheet(sheet, *marks):
-        found = [(each, column_for(sheet, each.assignment)) for each in marks]
+def columns_to_fill(
+    sheet: Sheet, graded: list[Graded], title: str | None
+) -> list[tuple[Graded, int]]:
+    """Each assignment that has a column in the sheet, and that column's index."""
+    if not title and not is_worksheet(sheet, *graded):
+        found = [(each, column_for(sheet, each.assignment)) for each in graded]
         pairs = [(each, column) for each, column in found if column is not None]
         if not pairs or len({column for _, column in pairs}) < len(pairs):
-            only(sheet, [], " or ".join(each.assignment for each in marks))
+            only(sheet, [], " or ".join(each.assignment for each in graded))
         return pairs
-    chosen = [each for each in marks if each.has_worksheet(sheet)] or marks
+    chosen = [each for each in graded if each.has_worksheet(sheet)] or graded
     if len(chosen) != 1:
         names = ", ".join(each.assignment for each in chosen)
         raise CannotRun(f"Name the one assignment to export: {names}.")
-    return [(chosen[0], column_titled(sheet, title) if title else worksheet_column(sheet))]
-
-
-def worksheet_column(sheet: Sheet) -> int:
-    """In another language, it is left of the maximum: the last with one mark all the way down."""
-    if "grade" in sheet.columns:
-        return sheet.columns.index("grade")
-    columns = list(zip(*(row.cells for row, _ in sheet.records()), strict=False))
-    for number in reversed(range(1, len(columns))):
-        if len(set(columns[number])) == 1 and re.fullmatch(r"\d+[.,]\d+", columns[number][0]):
-            return number - 1
-    raise CannotRun(f"{sheet.path} has no column Grade. Name it with --column. {sheet.on_offer}")
+    return [(chosen[0], column_titled(sheet, title) if title else grade_column(sheet))]
 
 
 def words(title: str) -> list[str]:
@@ -42,7 +35,7 @@ def words(title: str) -> list[str]:
 
 
 def column_for(sheet: Sheet, assignment: str) -> int | None:
-    """01_collapse goes to `Collapse` or `Lab 1: Collapse`, but not to `Collapse quiz`."""
+    """Find the column by its title: for 01_collapse, `Lab 1: Collapse` but not `Collapse quiz`."""
     whole = words(assignment.lower())
     lettered = [word for word in whole if word and not word.isdigit()]
     found = [
@@ -75,7 +68,7 @@ def number_in(cell: str) -> float | None:
 
 
 def maximum_in(sheet: Sheet, column: int, of_worksheet: bool) -> str:
-    """As the sheet writes it, or empty."""
+    """The column's maximum mark as the sheet writes it, or empty if it gives none."""
     title, records = sheet.columns[column], sheet.records()
     said = [r[title] for row, r in records if "points possible" in map(str.lower, row.cells)]
     if records and of_worksheet:

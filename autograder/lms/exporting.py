@@ -1,69 +1,79 @@
-"""`foldlab export`: marks into the instructor's own sheet, or a table of marks by exercise."""
+"""Putting the final grades into a column of the instructor's own sheet."""
 
 from collections import Counter, defaultdict
-from typing import Any
 
-from autograder.course import CannotRun
+from autograder.course import CannotRun, Settings
+from autograder.gradebook.grade import Grade
+from autograder.gradebook.record import MOODLE
 from autograder.lms.columns import maximum_in, number_in
-from autograder.lms.matching import Marks, is_worksheet, matches_in
-from autograder.lms.students import Aliases
-from autograder.nbgrader_plugin.totals import MARKED, Total
-from autograder.sheets import Sheet, as_csv
+from autograder.lms.matching import Graded, Match, is_worksheet, matches_in
+from autograder.lms.sheets import Sheet
+from autograder.lms.students import Roster
+from autograder.lms.worksheet import time_of
+from autograder.reports.summary import NOT_ACCEPTED
 
 EXCUSED = ("ex", "excused")
 
 
-def by_exercise(marks: list[Marks], roster: list[str]) -> str:
-    students = sorted({*roster, *(student for each in marks for student in each.totals)})
-    header, rows = ["student_id"], list[list[Any]]([student] for student in students)
-    for each in marks:
-        cells = list(dict.fromkeys(cell for total in each.totals.values() for cell in total.scores))
-        has_several = len({notebook for notebook, _ in cells}) > 1
-        names = [f"{n}/" * has_several + cell.removesuffix("_check") for n, cell in cells]
-        header += [f"{each.assignment}/{n}" for n in (*names, "late_penalty", "total", "status")]
-        for row in rows:
-            total = each.totals.get(row[0]) or Total()
-            numbers = [*map(total.scores.get, cells), total.penalty]
-            row += numbers if total.has_number else [None] * len(numbers)
-            row += [total.score if total.is_final else None, total.state]
-    return as_csv([header, *rows])
-
-
 def fill(
-    sheet: Sheet, column: int, marks: Marks, aliases: Aliases, scale: bool
+    sheet: Sheet,
+    column: int,
+    graded: Graded,
+    roster: Roster,
+    scale: bool = False,
+    late_settings: Settings | None = None,
 ) -> dict[str, list[str]]:
-    """Returns what became of each student. A cell with no mark to give is left as it is."""
-    maximum = maximum_in(sheet, column, is_worksheet(sheet, marks))
-    factor = scaling(sheet, marks, maximum) if scale else 1
-    matches, outcomes = list(matches_in(sheet, marks, aliases)), defaultdict(list)
+    """Returns what became of each row. `late_settings` is None where lateness costs nothing."""
+    maximum = maximum_in(sheet, column, is_worksheet(sheet, graded))
+    factor = scaling(sheet, graded, maximum) if scale else 1
+    matches, outcomes = list(matches_in(sheet, graded, roster)), defaultdict(list)
     olds = ["".join(match.row.cells[column : column + 1]) for match in matches]
     has_commas = any("," in each for each in [maximum, *olds] if number_in(each) is not None)
     claims = Counter(student for match in matches for student in match.students)
-    for (row, label, students), old in zip(matches, olds, strict=True):
-        total = marks.totals.get(student := min(students, default="")) or Total()
-        if len(students) > 1 or claims[student] > 1:
-            outcomes["left as they were: cannot tell who this is"].append(label)
+    for match, old in zip(matches, olds, strict=True):
+        student, label = min(match.students, default=""), match.label
+        grade = graded.grades.get(student) or Grade(student)
+        left = "left as they were" if old else "left blank"
+        if len(match.students) > 1 or (claims[student] > 1 and not match.is_shared):
+            who = " or ".join(sorted(match.students))
+            outcomes["left as they were: cannot tell who this is"].append(f"{label}, perhaps {who}")
         elif old.lower() in EXCUSED:
             outcomes["left as they were: excused"].append(label)
-        elif not total.is_final:
-            outcomes[f"left {'as they were' if old else 'blank'}: {total.state}"].append(label)
+        elif grade.total is None:
+            outcomes[f"{left}: {grade.status}"].append(label)
+        elif late_settings and is_late_by_worksheet(match, grade, sheet, late_settings):
+            outcomes[f"{left}: late by this worksheet, so import with --worksheet"].append(label)
         else:
-            text = f"{total.score * factor:.4f}".rstrip("0").removesuffix(".")
-            sheet.put(row, column, text.replace(".", ",") if has_commas else text)
+            text = f"{grade.total * factor:.4f}".rstrip("0").removesuffix(".")
+            sheet.put(match.row, column, text.replace(".", ",") if has_commas else text)
             outcomes["filled"].append(label)
-            if total.state != MARKED:
-                outcomes[f"to check: {total.state}"].append(label)
             if number_in(old) not in (None, float(text)):
                 outcomes["changed from an earlier mark"].append(f"{label} had {old}")
-    if missing := sorted(marks.totals.keys() - claims.keys()):
-        outcomes["handed in, but not in the sheet"] = missing
-    if number_in(maximum) not in (None, marks.out_of) and not scale:
-        sizes = f"the marks are out of {marks.out_of:g}, the sheet of {maximum}"
+            if match.participant and float(text) > (number_in(maximum) or float(text)):
+                outcomes["to check: Moodle skips a mark above the maximum"].append(label)
+        if grade.has_copy_to_accept:
+            outcomes[f"to check: {NOT_ACCEPTED}"].append(label)
+    if unmatched := [each for each in graded.grades if graded.has_work(each) and not claims[each]]:
+        outcomes["handed in, but not in the sheet"] = unmatched
+    if number_in(maximum) not in (None, graded.out_of) and not scale:
+        sizes = f"the marks are out of {graded.out_of:g}, the sheet of {maximum}"
         outcomes["to check"].append(f"{sizes}. --scale converts them")
     return outcomes
 
 
-def scaling(sheet: Sheet, marks: Marks, maximum: str) -> float:
-    if not (marks.out_of and (theirs := number_in(maximum))):
-        raise CannotRun(f"--scale needs a maximum. {sheet.path} gives none for {marks.assignment}.")
-    return theirs / marks.out_of
+def is_late_by_worksheet(match: Match, grade: Grade, sheet: Sheet, settings: Settings) -> bool:
+    """Whether the sheet shows that work was late, which was imported without its time."""
+    if not (match.participant and grade.due and grade.copy):
+        return False
+    if grade.copy.route != MOODLE or grade.copy.received:
+        return False
+    time = time_of(match.participant, sheet, settings)
+    return time is not None and time > grade.due
+
+
+def scaling(sheet: Sheet, graded: Graded, maximum: str) -> float:
+    if not (graded.out_of and (theirs := number_in(maximum))):
+        raise CannotRun(
+            f"--scale needs a maximum. {sheet.path} gives none for {graded.assignment}."
+        )
+    return theirs / graded.out_of

@@ -4,31 +4,41 @@ import re
 from pathlib import Path
 
 from nbgrader.api import Gradebook, Student
+from sqlalchemy import delete, insert
 
 from autograder.course import CannotRun
-from autograder.gradebook.filing import require_safe_id
-from autograder.sheets import read_sheet
+from autograder.gradebook.folders import SAFE_ID, require_safe_id
+from autograder.gradebook.tables import GROUPS
+from autograder.lms.matching import is_from_canvas
+from autograder.lms.sheets import Sheet, read_sheet
+from autograder.lms.students import Roster
 
 Titles = dict[str, tuple[str, ...]]  # for each field, what its column may be called, best first
 
 AS_A_NUMBER = re.compile(r"\d+[.,]0|\d[.,]\d+E\+\d+")
 IDS = ("id", "student id", "username")
 DETAILS: Titles = {
-    "first_name": ("first name",),
-    "last_name": ("last name", "surname"),
+    "first_name": ("first name", "firstname"),
+    "last_name": ("last name", "lastname", "surname"),
     "email": ("email", "email address"),
     "lms_user_id": ("lms user id",),
+    "group": ("group",),
+}
+CANVAS_DETAILS: Titles = {
+    "name": ("student",),
+    "login": ("sis login id",),
+    "sis_id": ("sis user id",),
 }
 
 
 def read_roster(
-    path: Path, required: Titles, optional: Titles, is_ranked: bool = False
+    sheet: Sheet, required: Titles, optional: Titles, is_ranked: bool = False
 ) -> dict[int, dict[str, str]]:
     """Each student's fields, by line. A row that only repeats another is left out.
 
-    Of several columns for one field, only its first title settles it, unless `is_ranked`.
+    Several columns may fit one field. Then its first title decides, or with `is_ranked` its best.
     """
-    sheet = read_sheet(path)
+    path = sheet.path
     present = {column.replace("_", " "): column for column in sheet.columns}
     columns = {}
     for field, titles in (required | optional).items():
@@ -52,14 +62,47 @@ def read_roster(
     return dict(first.values())
 
 
+def from_canvas(sheet: Sheet, known: Roster) -> dict[int, dict[str, str]]:
+    """Read Canvas's gradebook export. A new student's id is their login, if it gives one."""
+    sheet.rows = [row for row, record in sheet.records() if record["id"]]  # not Points Possible
+    roster = {}
+    for line, said in read_roster(sheet, {"id": ("id",)}, DETAILS | CANVAS_DETAILS).items():
+        canvas_id, name = said["id"], said.pop("name", "")
+        logins = [said.pop("login", ""), said.pop("sis_id", "")]
+        if name in ("Student, Test", "Test Student") and not logins[1]:
+            continue  # Canvas's own, for Student View
+        last, _, first = name.partition(",")
+        ids = [*known.with_canvas_id(canvas_id), *filter(known.students.get, logins)]
+        id = next(filter(SAFE_ID.fullmatch, [*ids, *logins]), canvas_id)
+        names = {"first_name": first.strip(), "last_name": last.strip()}
+        roster[line] = (
+            names | said | {"id": id, "lms_user_id": said.get("lms_user_id") or canvas_id}
+        )
+    return roster
+
+
 def load_roster(gradebook: Gradebook, path: Path) -> int:
     """Add or update every student in the file, or none. Returns how many it names."""
-    roster = read_roster(path, {"id": IDS}, DETAILS, is_ranked=True)
-    known = {student.id: student for student in gradebook.students}
+    sheet, known, db = read_sheet(path), Roster(gradebook.students), gradebook.db
+    if is_from_canvas(sheet) and ("sis login id" in sheet.columns or has_points_row(sheet)):
+        roster = from_canvas(sheet, known)
+    else:
+        roster = read_roster(sheet, {"id": IDS}, DETAILS, is_ranked=True)
+    lines: dict[str, int] = {}
     for line, said in roster.items():
-        require_safe_id(said["id"], f"{path}, line {line}: ")
-        gradebook.db.add(student := known.get(said["id"]) or Student(id=said["id"]))
+        require_safe_id(id := said["id"], f"{path}, line {line}: ")
+        if lines.setdefault(id, line) != line:
+            raise CannotRun(f"{path}, line {line}: {id} is on line {lines[id]} too.")
+        db.add(student := known.students.get(id) or Student(id=id))
+        if "group" in said:
+            db.execute(delete(GROUPS).where(GROUPS.c.student == id))
+            if group := said.pop("group"):
+                db.execute(insert(GROUPS).values(student=id, name=group))
         for field, value in said.items():
             setattr(student, field, value or getattr(student, field))
-    gradebook.db.commit()
+    db.commit()
     return len(roster)
+
+
+def has_points_row(sheet: Sheet) -> bool:
+    return any("points possible" in map(str.lower, row.cells) for row in sheet.rows)

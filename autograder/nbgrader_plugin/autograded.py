@@ -1,14 +1,13 @@
 """nbgrader's folders for one assignment, and the writing of autograded/."""
 
 import errno
-from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 from nbgrader import utils
+from nbgrader.converters import Autograde
 
 from autograder.files import Files, overlay, write_file
-from autograder.gradebook.folders import SECRET, TIMESTAMP, folder_of
+from autograder.gradebook.folders import SECRET, TIMESTAMP, Step, folder_of
 from autograder.marking.jobs import working_files
 from autograder.marking.marked import Marked
 from autograder.notebook.files import dump_notebook
@@ -16,14 +15,14 @@ from autograder.notebook.master import Master
 
 
 class Folders:
-    def __init__(self, converter: Any, master: Master) -> None:
+    def __init__(self, converter: Autograde, master: Master) -> None:
         self.directory, self.assignment = converter.coursedir, master.assignment
         self.is_whole = self.directory.notebook_id == "*"  # no --notebook
         self.given = master.given_files(self.directory.ignore)
         for name in converter.exclude_overwriting.get(master.assignment, []):
             self.given.pop(name, None)
 
-    def path(self, step: str, student: str) -> Path:
+    def path(self, step: Step, student: str) -> Path:
         return folder_of(self.directory, step, self.assignment, student)
 
     def marked_notebook(self, student: str, master: Master) -> Path:
@@ -36,13 +35,6 @@ class Folders:
 
     def working_files(self, folder: Path) -> Files:
         return working_files(folder, self.given, self.directory.ignore)
-
-    def timestamp(self, student: str) -> datetime | None:
-        path = self.path("submitted", student) / TIMESTAMP
-        if path.is_symlink() or not path.is_file():
-            return None
-        text = path.read_text(encoding="utf-8-sig").strip()
-        return utils.parse_utc(text) if text else None
 
     def write(self, student: str, notebooks: dict[Master, Marked]) -> None:
         destination = self.path("autograded", student)
@@ -65,5 +57,5 @@ class Folders:
 
 
 def is_reserved(name: str) -> bool:
-    """A notebook's code may not write the exchange's files, or a marked notebook."""
+    """Whether a notebook's code is barred from writing this: an exchange's file, or a notebook."""
     return name in (TIMESTAMP, SECRET) or name.endswith(".ipynb")

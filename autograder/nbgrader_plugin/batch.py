@@ -1,114 +1,88 @@
-"""One assignment's submissions, from their folders to the gradebook."""
+"""Marking one assignment's submissions: from their folders to autograded/ and the gradebook."""
 
-import fnmatch
+import logging
 import tempfile
 import time
 from collections.abc import Iterator
-from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from nbgrader import api
+from nbgrader.converters import Autograde
 
 from autograder.course import CannotRun, Course
+from autograder.files import files_under
 from autograder.gradebook.cells import master_for
-from autograder.gradebook.dates import apply_dates
-from autograder.gradebook.digests import marking_digest, work_digest
-from autograder.gradebook.folders import folder_of
-from autograder.gradebook.ledger import Ledger
-from autograder.gradebook.rows import enrol
-from autograder.gradebook.saving import Entry, forget, save
+from autograder.gradebook.digests import marking_digest
+from autograder.gradebook.folders import SECRET, TIMESTAMP, folder_of, is_chosen
+from autograder.gradebook.grade import Grade
+from autograder.gradebook.marks import MarkedNotebook
+from autograder.gradebook.results import Marking, enrol, save_results, start_marking
+from autograder.gradebook.store import Store
 from autograder.marking.jobs import mark_folder
 from autograder.marking.marked import Marked, absent, not_marked
 from autograder.marking.pool import CRASHED, run_jobs
 from autograder.marking.result import Result
 from autograder.nbgrader_plugin.autograded import Folders
-from autograder.nbgrader_plugin.lateness import assign_penalties
+from autograder.nbgrader_plugin.converters import notebooks_in
 from autograder.nbgrader_plugin.preprocessors import Preprocessors
-from autograder.nbgrader_plugin.summary import Summary
 from autograder.notebook.master import Master
-from autograder.reports.terminal import with_progress
+from autograder.reports.terminal import inert, with_progress
 
 SECONDS_BETWEEN_COMMITS = 1
+MOST_FILES_NAMED = 5
 
 
 class Batch:
-    def __init__(self, converter: Any, course: Course, gradebook: api.Gradebook, name: str) -> None:
-        self.converter, self.course, self.name = converter, course, name
-        self.preprocessors = Preprocessors(converter)
-        assignment = next((each for each in gradebook.assignments if each.name == name), None)
-        if not (assignment and assignment.notebooks):
+    def __init__(self, converter: Autograde, course: Course, store: Store) -> None:
+        self.converter, self.course, self.store = converter, course, store
+        self.name, coursedir = store.name, converter.coursedir
+        if not (store.assignment and store.assignment.notebooks):
             advice = "Run foldlab build, or nbgrader generate_assignment."
-            raise CannotRun(f"The gradebook has no assignment {name}. {advice}")
-        source, release = (folder_of(converter.coursedir, s, name) for s in ("source", "release"))
-        self.every_master = [master_for(each, source, release) for each in assignment.notebooks]
-        wanted = converter.coursedir.notebook_id
-        self.masters = [each for each in self.every_master if fnmatch.fnmatch(each.name, wanted)]
+            raise CannotRun(f"The gradebook has no assignment {self.name}. {advice}")
+        source = folder_of(coursedir, "source", self.name)
+        release = folder_of(coursedir, "release", self.name)
+        self.every_master = [master_for(n, source, release) for n in store.assignment.notebooks]
+        self.masters = [m for m in self.every_master if is_chosen(m.name, coursedir.notebook_id)]
         if not self.masters:
-            raise CannotRun(f"{name} has no notebook {wanted}.")
+            raise CannotRun(f"{self.name} has no notebook {coursedir.notebook_id}.")
+        self.preprocessors = Preprocessors(converter)
         for master in self.masters:
             self.preprocessors.check_can_run(master, course.settings.trust)
         self.folders = Folders(converter, self.masters[0])
-        self.digests = {
-            m: marking_digest(course, m, self.preprocessors.description) for m in self.masters
-        }
-        self.ledger, self.summary = Ledger(gradebook, assignment), Summary(name)
+        options = self.preprocessors.description
+        self.digests = {each.name: marking_digest(course, each, options) for each in self.masters}
         self.problems: dict[str, str] = {}  # by student: why their work cannot be marked
 
-    def run(self, students: set[str]) -> Summary:
-        ledger, summary = self.ledger, self.summary
-        if stale := self.stale(students):
-            before = ledger.scores()
-            self.record(stale)
-            after, filed = ledger.scores(), ledger.filed().items()
-            summary.moved = {key: (before[f.id], after[f.id]) for key, f in filed if f.id in before}
-        apply_dates(self.course, ledger.db, ledger.assignment, self.converter.log)
-        ours = [each for each in ledger.filed().values() if each.student in students]
-        assign_penalties(ledger, ours, self.converter)
-        summary.unchanged = len(students) - len(stale)
-        summary.late = {each.student for each in ours if each.late_by}
-        summary.waiting = [entry for entry in ledger.waiting() if entry[0] in students]
-        return summary
+    def is_stale(self, grade: Grade) -> bool:
+        """Whether to mark this work. Held work is always tried again: the cause may be gone."""
+        graded = (n for n in grade.notebooks if n.result and n.result.status == "graded")
+        is_same = self.digests.items() <= {n.name: n.marking_digest for n in graded}.items()
+        has_output = self.folders.has_output(grade.student, self.masters)
+        return self.converter.force or not (is_same and has_output)
 
-    def stale(self, students: set[str]) -> dict[str, str]:
-        """The students to mark, and the digest of each one's work."""
-        recorded, stale = {key: f.fingerprint for key, f in self.ledger.filed().items()}, {}
-        for student in sorted(students):
-            work = work_digest(self.folders.path("submitted", student))
-            wanted = {(student, m.name): digest + work for m, digest in self.digests.items()}
-            is_same = wanted.items() <= recorded.items() and not self.converter.force
-            if not (is_same and self.folders.has_output(student, self.masters)):
-                stale[student] = work
-        return stale
-
-    def timestamp(self, student: str) -> datetime | None:
-        try:
-            return self.folders.timestamp(student)
-        except (ValueError, OverflowError, PermissionError):
-            self.problems[student] = "timestamp.txt does not hold a time, so lateness is unknown."
-            return None
-
-    def record(self, stale: dict[str, str]) -> None:
-        """First make the rows and clear the fingerprints, so that a kill leaves the work to do."""
-        ledger = self.ledger
-        enrol(ledger.db, ledger.assignment, {student: self.timestamp(student) for student in stale})
-        filed = ledger.filed()
-        forget(ledger, [filed[student, m.name].id for student in stale for m in self.masters])
+    def run(self, grades: list[Grade]) -> dict[str, list[MarkedNotebook]]:
+        """Mark these students' work. Returns each one's notebooks as they stood before."""
+        work = {grade.student: grade.copy.digest for grade in grades if grade.copy}
+        enrol(self.store, work)
+        stored = self.store.notebooks(work)
+        before = {s: [each for each in stored[s] if each.name in self.digests] for s in work}
+        start_marking(self.store, [each for notebooks in before.values() for each in notebooks])
         waiting, next_commit = [], time.monotonic() + SECONDS_BETWEEN_COMMITS
-        for student, notebooks in self.mark(list(stale)):
-            self.folders.write(student, notebooks)
-            for master, digest in self.digests.items():
-                marked = self.finish(student, master, notebooks[master])
-                id = filed[student, master.name].id
-                waiting.append(Entry(id, master, marked, digest, stale[student]))
-                self.summary.add(marked.result)
+        for student, results in self.mark(list(work)):
+            self.folders.write(student, results)
+            old = {notebook.name: notebook for notebook in before[student]}
+            for master in self.masters:
+                marked, name = self.finish(student, master, results[master]), master.name
+                waiting.append(
+                    Marking(old[name], marked, master, self.digests[name], work[student])
+                )
             # A hook may look for the marks in the gradebook.
             if time.monotonic() > next_commit or self.converter.post_convert_hook:
-                save(ledger, waiting)
+                save_results(self.store, waiting)
                 waiting, next_commit = [], time.monotonic() + SECONDS_BETWEEN_COMMITS
-            self.converter.after_student(self.name, student)
-        save(ledger, waiting)
+            self.after_student(student)
+        save_results(self.store, waiting)
+        return before
 
     def mark(self, students: list[str]) -> Iterator[tuple[str, dict[Master, Marked]]]:
         with tempfile.TemporaryDirectory() as scratch:
@@ -119,32 +93,53 @@ class Batch:
                 if outcome is None:
                     self.problems[student] = CRASHED
                 elif not outcome and self.folders.is_whole:
-                    self.problems[student] = "There is no notebook among its files."
+                    self.problems[student] = no_notebook_in(self.folders.path("submitted", student))
                 yield student, {m: self.outcome(student, m, outcome or {}) for m in self.masters}
 
     def job(self, student: str, scratch: Path) -> partial[dict[str, Marked]]:
-        self.converter.before_student(self.name, student)
         folder = self.folders.path("submitted", student)
+        if self.converter.pre_convert_hook:
+            self.converter.notebooks = [str(path) for path in notebooks_in(folder)]
+            self.converter.run_pre_convert_hook()
         try:
             folder = self.preprocessors.prepared(folder, self.masters, student, scratch)
         except Exception as error:
             self.problems[student] = f"A preprocessor failed ({type(error).__name__}: {error})."
-        executed = {master.name: self.preprocessors.is_run_by_us(master) for master in self.masters}
+        executed = {each.name: self.preprocessors.is_run_by_us(each) for each in self.masters}
         files = self.folders.working_files(folder)
         return partial(mark_folder, folder=folder, student=student, executed=executed, files=files)
 
     def outcome(self, student: str, master: Master, found: dict[str, Marked]) -> Marked:
-        result = Result(f"{master.name}.ipynb", self.name, student, "graded")
+        name = f"{master.name}.ipynb"
         if problem := self.problems.get(student):
-            result.status = "unreadable"
-            return not_marked(result, master, problem)
-        return found.get(master.name) or absent(result, master)
+            return not_marked(Result(name, self.name, student, "unreadable"), master, problem)
+        return found.get(master.name) or absent(Result(name, self.name, student, "graded"), master)
 
     def finish(self, student: str, master: Master, marked: Marked) -> Marked:
         path = self.folders.marked_notebook(student, master)
         try:
-            self.preprocessors.finish(path, master, marked, student)
+            return self.preprocessors.finished(path, master, marked, student)
         except Exception as error:
             self.problems[student] = f"nbgrader failed on it ({type(error).__name__}: {error})."
             return self.outcome(student, master, {})
-        return marked
+
+    def after_student(self, student: str) -> None:
+        converter = self.converter
+        converter.log.addFilter(is_above_info)  # or nbgrader logs a line for every student
+        converter.set_permissions(self.name, student)
+        converter.log.removeFilter(is_above_info)
+        if converter.post_convert_hook:
+            folder = self.folders.path("submitted", student)
+            converter.notebooks = [str(path) for path in notebooks_in(folder)]
+            converter.run_post_convert_hook()
+
+
+def no_notebook_in(folder: Path) -> str:
+    names = [inert(name) for name, _ in files_under(folder) if name not in (TIMESTAMP, SECRET)]
+    return (
+        f"There is no notebook among its files ({', '.join(names[:MOST_FILES_NAMED]) or 'none'})."
+    )
+
+
+def is_above_info(record: logging.LogRecord) -> bool:
+    return record.levelno > logging.INFO

@@ -1,43 +1,35 @@
-"""What course.yml tells nbgrader about a term."""
+"""The options that course.yml gives nbgrader: the course's id, its gradebook and its exchange."""
 
-import contextlib
 import importlib.util
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from nbgrader.api import Gradebook
 from nbgrader.apps.baseapp import NbGrader
-from nbgrader.apps.exportapp import ExportApp
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange.default import Exchange
-from nbgrader.preprocessors import AssignLatePenalties
-from sqlalchemy.exc import DBAPIError
-from traitlets.config import Application, Configurable
+from nbgrader.server_extensions.formgrader.formgrader import FormgradeExtension
+from traitlets.config import Application, Config, Configurable
 
 from autograder.course import CannotRun, Course
 from autograder.gradebook.folders import course_at
-from autograder.nbgrader_plugin.export import CsvExport
-from autograder.nbgrader_plugin.lateness import LateRule
 
-Values = dict[str, Any]
+Options = Callable[[Any], Mapping[str, object]]
 
 
-def install() -> None:
-    """Nothing goes into the config: as that runs, the course's root may not be known yet."""
+def supply_options() -> None:
+    """Have nbgrader's objects ask course.yml. While the config runs, its root is not yet known."""
     supply(CourseDirectory, gradebook_options)
     supply(Exchange, exchange_options)
-    supply(AssignLatePenalties, lambda _: {"plugin_class": LateRule})
-    supply(ExportApp, lambda _: {"plugin_class": CsvExport})
 
 
-def gradebook_options(coursedir: Any) -> Values:
+def gradebook_options(coursedir: CourseDirectory) -> dict[str, str | None]:
     course = course_at(coursedir)
     return {"course_id": course.settings.course_id, "db_url": database_url(course)}
 
 
-def exchange_options(exchange: Any) -> Values:
+def exchange_options(exchange: Exchange) -> dict[str, str | None]:
     folder = course_at(exchange.coursedir).exchange if exchange.coursedir else None
-    return {"root": folder and str(folder)}
+    return {"root": str(folder) if folder else None}
 
 
 def database_url(course: Course) -> str | None:
@@ -51,42 +43,32 @@ def database_url(course: Course) -> str | None:
     return url
 
 
-@contextlib.contextmanager
-def open_gradebook(coursedir: Any) -> Iterator[Gradebook]:
-    try:
-        with Gradebook(coursedir.db_url, coursedir.course_id or "default_course") as gradebook:
-            yield gradebook
-    except DBAPIError as error:
-        raise CannotRun(f"The gradebook cannot be used: {error.orig}") from None
-
-
-def supply(kind: Any, options: Callable[[Any], Values]) -> None:
-    """Give each `kind` these options, except those that a config or the command line sets.
-
-    traitlets calls `_load_config` when an object is made, and whenever its config changes.
-    """
+def supply(kind: type[Configurable], options: Options) -> None:
+    """Give each object of this class the options, when it is made and when its config changes."""
     stock = kind._load_config
-    if getattr(stock, "is_ours", False):
-        return  # the formgrader runs the config again for every request
 
-    def load_config(self: Any, config: Any, **arguments: Any) -> None:
-        stock(self, config, **arguments)
+    def load_config(part: Configurable, config: Config, **arguments: Any) -> None:
+        stock(part, config, **arguments)
         try:
-            values = {name: value for name, value in options(self).items() if value}
+            set_options(part, options, config)
         except CannotRun as error:
-            # A command would log an Exception and go on. The formgrader's server must live.
             if Application.initialized() and isinstance(Application.instance(), NbGrader):
-                raise SystemExit(f"foldlab: {error}") from None
-            raise
-        # What an earlier root, or an earlier course.yml, supplied goes back to its default.
-        for name in {*values, *getattr(self, "supplied", ())} - configured(self, config):
-            setattr(self, name, values.get(name) or self.trait_defaults(name))
-        self.supplied = values
+                raise SystemExit(
+                    f"foldlab: {error}"
+                ) from None  # it would log an Exception and go on
+            if not isinstance(part.parent, FormgradeExtension):
+                raise
+            # The formgrader must start. It tries again at each request, and shows the error there.
 
-    load_config.is_ours = True  # type: ignore[attr-defined]
-    kind._load_config = load_config
+    kind._load_config = load_config  # type: ignore[assignment,method-assign]
 
 
-def configured(part: Configurable, newest: Any) -> set[str]:
+def set_options(part: Configurable, options: Options, newest: Config) -> None:
+    """Set the options, apart from those that a config file or the command line sets."""
+    values = {name: value for name, value in options(part).items() if value}
     configs = newest, part.config, (part.parent or part).config
-    return {name for config in configs for name in part._find_my_config(config)}
+    configured = {name for config in configs for name in part._find_my_config(config)}
+    # What an earlier root, or an earlier course.yml, supplied goes back to its default.
+    for name in {*values, *getattr(part, "supplied", ())} - configured:
+        setattr(part, name, values.get(name) or part.trait_defaults(name))
+    part.supplied = values  # type: ignore[attr-defined]

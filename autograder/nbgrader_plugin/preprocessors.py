@@ -1,12 +1,15 @@
 """What a course's config adds to autograding: its own preprocessors, and other kernels."""
 
+import dataclasses
 import shutil
 from pathlib import Path
 from typing import Any
 
 import nbformat
+from msgspec.structs import replace
 from nbconvert.preprocessors import ClearMetadataPreprocessor
 from nbgrader import preprocessors as stock
+from nbgrader.converters import Autograde
 from nbgrader.utils import setenv
 
 from autograder.course import CannotRun
@@ -25,7 +28,7 @@ ONLY_IF_CONFIGURED = (stock.IgnorePattern, stock.LimitOutput, ClearMetadataPrepr
 
 
 class Preprocessors:
-    def __init__(self, converter: Any) -> None:
+    def __init__(self, converter: Autograde) -> None:
         self.converter = converter
         self.execute = stock.Execute(parent=converter)
         self.before = self.added_to(converter.sanitize_preprocessors)
@@ -33,6 +36,7 @@ class Preprocessors:
         self.runs_code = self.execute.enabled
 
     def added_to(self, steps: list[Any]) -> list[Any]:
+        """The enabled steps that the engine does not do itself, as instances."""
         exporter, config = self.converter.exporter, self.converter.config
         unset = [step for step in ONLY_IF_CONFIGURED if not config.get(step.__name__)]
         exporter._preprocessors = []
@@ -43,7 +47,7 @@ class Preprocessors:
 
     @property
     def description(self) -> object:
-        """What the fingerprint needs to know."""
+        """All about these steps that could change a mark."""
         names = [type(step).__name__ for step in self.before + self.after]
         config = self.converter.config
         options = [config.get(name) for name in names], self.converter.exclude_overwriting
@@ -72,9 +76,11 @@ class Preprocessors:
     def has_own_executor(self) -> bool:
         return any(isinstance(step, stock.Execute) for step in self.after)
 
-    def apply(self, steps: list[Any], path: Path, master: Master, student: str) -> Any:
+    def apply(
+        self, steps: list[Any], path: Path, master: Master, student: str
+    ) -> nbformat.NotebookNode:
         """Rewrites the notebook at `path`, and returns it."""
-        notebook = nbformat.read(path, 4)
+        notebook: nbformat.NotebookNode = nbformat.read(path, 4)
         names = {"student": student, "assignment": master.assignment, "notebook": master.name}
         resources = {
             "nbgrader": names | {"db_url": self.converter.coursedir.db_url},
@@ -98,19 +104,23 @@ class Preprocessors:
                 self.apply(self.before, found.path, master, student)
         return scratch
 
-    def finish(self, path: Path, master: Master, marked: Marked, student: str) -> None:
+    def finished(self, path: Path, master: Master, marked: Marked, student: str) -> Marked:
         """Run the later steps on the written notebook, and score the assert cells anew."""
         steps = [s for s in self.after if not (master.is_guarded and isinstance(s, stock.Execute))]
         if self.is_unconfined(master):
-            steps = [stock.ClearOutput(), *[self.execute] * (not self.has_own_executor), *steps]
+            executor = [] if self.has_own_executor else [self.execute]
+            steps = [stock.ClearOutput(), *executor, *steps]
         if not steps or not marked.is_seen or marked.cells is None:
-            return
-        cells, exercises = self.apply(steps, path, master, student).cells, marked.result.exercises
+            return marked
+        cells = self.apply(steps, path, master, student).cells
         by_id = {cell.metadata.get("nbgrader", {}).get("grade_id"): cell for cell in cells}
-        for index, role in enumerate(master.marked):
-            if role.is_check and not role.is_guarded and exercises[index].status != "error":
-                again = score_outputs(role, by_id[role.grade_id].outputs)
-                if again.score != exercises[index].score:
-                    exercises[index] = again
-        if marked.result.status == "graded":
-            hold_if_needed(marked.result)
+        exercises = []
+        for cell, exercise in zip(master.marked, marked.result.exercises, strict=True):
+            again = exercise
+            if cell.is_check and not cell.is_guarded and exercise.status != "error":
+                again = score_outputs(cell, by_id[cell.grade_id].outputs)
+            exercises.append(exercise if again.score == exercise.score else again)
+        result = replace(marked.result, exercises=exercises)
+        if result.status == "graded":
+            hold_if_needed(result)
+        return dataclasses.replace(marked, result=result)

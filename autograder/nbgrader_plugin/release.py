@@ -1,51 +1,181 @@
-"""Our steps in nbgrader's making of a release."""
+"""Releasing an assignment. It is all made aside first, so that a failure changes nothing."""
 
+import copy
+import tempfile
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
-from nbgrader.api import Gradebook
-from nbgrader.preprocessors import ClearSolutions, NbGraderPreprocessor, SaveCells
+from nbformat import NotebookNode
+from nbgrader import api, converters, utils
+from nbgrader.preprocessors import NbGraderPreprocessor
 
+from autograder.course import CannotRun
+from autograder.files import files_under, replace_file, write_file
 from autograder.gradebook.cells import record_notebook
-from autograder.notebook.files import Cell
-from autograder.notebook.master import GUARD, SOLUTION, stub_of
-from autograder.notebook.stamp import digest_of
+from autograder.gradebook.folders import course_at, folder_of, folders_in, one_writer
+from autograder.gradebook.term import Term
+from autograder.nbgrader_plugin.converters import choose_notebooks
+from autograder.nbgrader_plugin.drawn import drawn_files, write_drawn
+from autograder.nbgrader_plugin.opening import errors_logged, open_term
+from autograder.nbgrader_plugin.release_steps import RecordCells
+from autograder.notebook.master import load_master
+from autograder.notebook.stamp import is_typed_in
+
+UNRELEASED = ".unreleased"
 
 
-def releasing_steps(steps: list[Any]) -> list[Any]:
-    ours = {ClearSolutions: ClearAnswers, SaveCells: RecordCells}
-    return [*(ours.get(step, step) for step in steps if step is not Stamp), Stamp]
+@dataclass
+class Release:
+    assignment: str
+    folder: Path
+    files: dict[Path, bytes]
+    notebooks: dict[str, NotebookNode]  # by name, with their hidden tests, for the gradebook
+
+    def changed(self) -> list[Path]:
+        files = self.files.items()
+        return [path for path, new in files if not path.exists() or path.read_bytes() != new]
+
+    def strays(self) -> list[Path]:
+        """Files in the release folder that do not come from source/."""
+        return [path for _, path in files_under(self.folder) if path not in self.files]
 
 
-class ClearAnswers(ClearSolutions):  # type: ignore[misc]
-    """Under hidden tests, a value's stub is `name = ...`, which runs without a traceback."""
+class Staging(converters.GenerateAssignment):  # type: ignore[misc]
+    """nbgrader's own converter, writing to a scratch folder and leaving the gradebook alone."""
 
-    def preprocess(self, nb: Any, resources: Any) -> Any:
-        self.is_guarded = any(GUARD in cell.source for cell in nb.cells)
-        return super().preprocess(nb, resources)
+    def release(self, assignment: str) -> Release:
+        recorded: dict[str, NotebookNode] = {}
 
-    def preprocess_cell(self, cell: Any, resources: Any, cell_index: int) -> Any:
-        ours = Cell(cell.cell_type, cell.source, metadata=cell.metadata)
-        if self.is_guarded and ours.nbgrader.get("solution") and SOLUTION.search(cell.source):
-            cell.source = stub_of(ours, dots=True)
-            return cell, resources
-        return super().preprocess_cell(cell, resources, cell_index)
+        class Remember(NbGraderPreprocessor):  # type: ignore[misc]
+            def preprocess(self, nb: NotebookNode, resources: Any) -> Any:
+                recorded[resources["nbgrader"]["notebook"]] = copy.deepcopy(nb)
+                return nb, resources
+
+        steps: list[Any] = self.preprocessors
+        self.preprocessors: list[Any] = [Remember if s is RecordCells else s for s in steps]
+        folder = folder_of(self.coursedir, "release", assignment)
+        with tempfile.TemporaryDirectory() as scratch:
+            self.stage = Path(scratch, assignment)
+            try:
+                with utils.temp_attrs(self.coursedir, assignment_id=assignment):
+                    self.start()
+            except converters.NbGraderException:
+                problem = f"{assignment} could not be built: see above. Nothing was changed."
+                raise CannotRun(problem) from None
+            made = filter(Path.is_file, self.stage.rglob("*"))
+            files = {folder / path.relative_to(self.stage): path.read_bytes() for path in made}
+        return Release(assignment, folder, files, recorded)
+
+    def init_notebooks(self) -> None:
+        choose_notebooks(self, "source")
+
+    def _format_dest(self, assignment_id: str, student_id: str, escape: bool = False) -> str:
+        return str(self.stage)
+
+    def init_assignment(self, assignment_id: str, student_id: str) -> None:
+        master = load_master(Path(self.notebooks[0]), assignment_id)
+        for name, path in master.given_files(self.coursedir.ignore).items():
+            write_file(self.stage / name, path)
+
+    def set_permissions(self, assignment_id: str, student_id: str) -> None:
+        """Left until the release is in place, as is the hook that follows."""
+
+    def run_post_convert_hook(self) -> None:
+        pass
 
 
-class RecordCells(SaveCells):  # type: ignore[misc]
-    """Unlike nbgrader's own, it can add a cell to an assignment that already has marks."""
+class GenerateAssignment(converters.GenerateAssignment):  # type: ignore[misc]
+    """`nbgrader generate_assignment` and the formgrader's Generate. `foldlab build` shares it."""
 
-    def preprocess(self, nb: Any, resources: Any) -> Any:
-        names = resources["nbgrader"]
-        with Gradebook(names["db_url"]) as gradebook:
-            assignment = gradebook.find_assignment(names["assignment"])
-            record_notebook(gradebook.db, assignment, names["notebook"], nb)
-            gradebook.db.commit()
-        return nb, resources
+    def start(self) -> None:
+        found = folders_in(self.coursedir, "source", self.coursedir.assignment_id, ".")
+        names = [name for name, _, folder in found if any(folder.glob("*.ipynb"))]
+        if not names:
+            with utils.temp_attrs(self.coursedir, student_id="."):
+                choose_notebooks(self, "source")
+        with errors_logged(self.log):
+            names = [name for name in names if self.force or self.is_new(name)]
+            write_drawn(self.coursedir, drawn_files(course_at(self.coursedir), names))
+            releases = self.make(names)
+            for path in self.put_in_place(releases):
+                self.log.warning("%s", why_kept(path))
+            for release in releases if self.coursedir.notebook_id == "*" else []:
+                self.set_strays_aside(release)
+            self.finish(releases)
+
+    def is_new(self, name: str) -> bool:
+        folder, notebook = folder_of(self.coursedir, "release", name), self.coursedir.notebook_id
+        if exists := (folder if notebook == "*" else folder / f"{notebook}.ipynb").exists():
+            self.log.info("Skipping existing assignment: %s", folder)
+        return not exists
+
+    def make(self, names: list[str]) -> list[Release]:
+        return [Staging(coursedir=self.coursedir, parent=self).release(name) for name in names]
+
+    def put_in_place(self, releases: list[Release]) -> list[Path]:
+        """Write the gradebook and the files. Returns the typed-in notebooks that were kept."""
+        kept = []
+        with one_writer(course_at(self.coursedir).root):
+            if not self.no_database:
+                with open_term(self) as term:
+                    self.record(term, releases)
+            for release in releases:
+                for path in release.changed():
+                    if is_someones_work(path):
+                        kept.append(path)
+                    else:
+                        replace_file(path, release.files[path])
+        return kept
+
+    def record(self, term: Term, releases: list[Release]) -> None:
+        gradebook, removed = term.gradebook, []
+        known = {assignment.name: assignment for assignment in gradebook.assignments}
+        for release in releases:
+            name = release.assignment
+            if name not in known and not self.create_assignment:
+                raise CannotRun(f"No assignment called '{name}' exists in the database")
+            assignment = known.get(name) or api.Assignment(name, course_id=gradebook.course_id)
+            gradebook.db.add(assignment)
+            for old in assignment.notebooks if self.coursedir.notebook_id == "*" else []:
+                if old.name not in release.notebooks:
+                    if old.submissions:
+                        raise CannotRun(
+                            f"{name}/{old.name}.ipynb has marks. Put it back in source/."
+                        )
+                    removed.append((old.name, name))
+            for notebook, nb in release.notebooks.items():
+                record_notebook(gradebook.db, assignment, notebook, nb)
+            term.align_deadlines(term.store(name))
+        gradebook.db.commit()
+        for notebook, name in removed:
+            gradebook.remove_notebook(notebook, name)
+
+    def set_strays_aside(self, release: Release) -> None:
+        """Clear the release of files that source/ no longer gives. nbgrader would delete them."""
+        aside = Path(self.coursedir.root, UNRELEASED, f"{datetime.now(UTC):%Y-%m-%d-%H%M%S.%f}")
+        for path in release.strays():
+            if is_someones_work(path):
+                self.log.warning("%s", why_kept(path))
+                continue
+            place = aside / release.assignment / path.relative_to(release.folder)
+            write_file(place, path)
+            path.unlink()
+            self.log.warning("Moved %s, which does not come from source/, to %s", path, place)
+
+    def finish(self, releases: list[Release]) -> None:
+        for release in releases:
+            self.set_permissions(release.assignment, ".")
+            source = folder_of(self.coursedir, "source", release.assignment)
+            self.notebooks = [str(source / f"{name}.ipynb") for name in release.notebooks]
+            with utils.temp_attrs(self.coursedir, assignment_id=release.assignment, student_id="."):
+                self.run_post_convert_hook()
 
 
-class Stamp(NbGraderPreprocessor):  # type: ignore[misc]
-    """Notes what was released, so that a later build can tell if someone has typed in it."""
+def is_someones_work(path: Path) -> bool:
+    return path.suffix == ".ipynb" and path.exists() and is_typed_in(path)
 
-    def preprocess(self, nb: Any, resources: Any) -> Any:
-        nb.metadata["foldlab"] = {"released": digest_of(cell.source for cell in nb.cells)}
-        return nb, resources
+
+def why_kept(path: Path) -> str:
+    return f"Kept {path}, which someone has typed in. Move it away for a fresh one."

@@ -3,10 +3,8 @@
 import base64
 import contextlib
 import functools
-import math
 import mimetypes
 import re
-from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -20,6 +18,7 @@ from nbconvert.filters.ansi import strip_ansi
 from nbconvert.filters.markdown_mistune import MarkdownWithMath
 
 from autograder.files import files_under
+from autograder.reports.phrases import lateness_of, number
 
 Images = tuple[tuple[str, str], ...]  # each image's name in the text, and its data: address
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif")
@@ -125,12 +124,6 @@ def images_in(folder: Path) -> dict[str, Path]:
     return {name: path for name, path in files_under(folder) if name.lower().endswith(SUFFIXES)}
 
 
-def duration(time: timedelta) -> str:
-    minutes = math.ceil(time.total_seconds() / 60)
-    parts = {"d": minutes // 1440, "h": minutes // 60 % 24, "min": minutes % 60}
-    return " ".join(f"{count} {unit}" for unit, count in parts.items() if count)
-
-
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("autograder.reports"),
     autoescape=True,
@@ -138,4 +131,4 @@ TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.filters |= {"prose": prose, "duration": duration, "number": lambda x: f"{round(x, 2):g}"}
+TEMPLATES.filters |= {"prose": prose, "number": number, "lateness": lateness_of}

@@ -23,8 +23,12 @@ SIGNS = {
 
 
 def inert(text: str) -> str:
-    """Control characters written out, so that they cannot move the cursor or hide a line."""
+    """Write out control characters, so that they cannot move the cursor or hide a line."""
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def one_line(text: str) -> str:
+    return inert(text.replace("\n", "\\n"))
 
 
 def new_console() -> Console:
@@ -34,8 +38,10 @@ def new_console() -> Console:
     return console
 
 
-def print_result(result: Result, console: Console) -> None:
-    total = marks(result.score, result.max_score) if result.exercises else ""
+def print_result(result: Result, console: Console, total: str | None = None) -> None:
+    """`total` stands in the heading in place of the sum of the exercises' scores."""
+    if total is None:
+        total = marks(result.score, result.max_score) if result.exercises else ""
     status = "" if result.status == "graded" else result.status.upper()
     heading = filter(None, [inert(result.notebook), total, status])
     console.print(Text("  ".join(heading), "bold"), soft_wrap=True)

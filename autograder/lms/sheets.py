@@ -1,13 +1,13 @@
-"""CSV files as spreadsheets save them: reading one, and changing single cells of it."""
+"""CSV files as spreadsheets save them, and Excel's own: reading one, and changing single cells."""
 
 import csv
 import io
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from autograder.course import CannotRun
+from autograder.lms import workbooks
 
 MAX_BYTES = 20_000_000
 BOM = "\ufeff"
@@ -27,6 +27,7 @@ class Sheet:
     delimiter: str
     rows: list[Row]
     header: Row
+    changes: dict[tuple[int, int], str] = field(default_factory=dict)  # by line and column
 
     @property
     def columns(self) -> list[str]:
@@ -37,7 +38,7 @@ class Sheet:
         return f"It has: {', '.join(map(repr, self.header.cells))}."
 
     def records(self) -> list[tuple[Row, dict[str, str]]]:
-        """Each row under the header that says anything, and its cells by column."""
+        """Each row under the header that is not empty, with its cells by column."""
         columns, found = self.columns, []
         for row in self.rows:
             if row.line > self.header.line and any(row.cells):
@@ -48,7 +49,8 @@ class Sheet:
         return found
 
     def put(self, row: Row, column: int, value: str) -> None:
-        """Every other byte of the row stays as it is."""
+        """Set one cell. Every other byte of the row stays as it is."""
+        self.changes[row.line, column] = value
         body = row.text.rstrip("\r\n")
         cell = f'{self.delimiter}((?:"(?:[^"]|"")*")?[^{self.delimiter}]*)'
         cells = re.findall(cell, self.delimiter + body)
@@ -56,34 +58,50 @@ class Sheet:
         cells[column] = f'"{value}"' if self.delimiter in value else value
         row.text = self.delimiter.join(cells) + row.text[len(body) :]
 
-    def content(self) -> bytes:
+    def content(self, as_workbook: bool = False) -> bytes:
+        if as_workbook:
+            return workbooks.with_changes(self.path, self.changes)
         return (self.bom + "".join(row.text for row in self.rows)).encode()
 
 
 def read_sheet(path: Path) -> Sheet:
     if path.stat().st_size > MAX_BYTES:
         raise CannotRun(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB.")
-    try:
-        text = path.read_bytes().decode()
-    except UnicodeDecodeError:
-        raise CannotRun(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from None
-    lines = list(io.StringIO(text.removeprefix(BOM), newline=""))
-    delimiter = max(",;\t", key=lambda each: evidence_for(each, lines[:20]))
-    rows = split_rows(path, lines, delimiter)
+    if workbooks.is_workbook(path):
+        bom, delimiter = "", ","
+        rows = [Row(line, as_line(cells), cells) for line, cells in workbooks.rows_in(path)]
+    else:
+        bom, delimiter, rows = read_csv(path)
     # A title above the header fills one cell.
     filled = [row for row in rows if any(row.cells)]
     if not filled:
         raise CannotRun(f"{path} is empty.")
     header = next((row for row in filled if sum(map(bool, row.cells)) > 1), filled[0])
-    sheet = Sheet(path, BOM * text.startswith(BOM), delimiter, rows, header)
+    sheet = Sheet(path, bom, delimiter, rows, header)
     columns = sheet.columns
     if twice := [name for name in columns if name and columns.count(name) > 1]:
         raise CannotRun(f"{path}, line {header.line}: two columns are named `{twice[0]}`.")
     return sheet
 
 
+def read_csv(path: Path) -> tuple[str, str, list[Row]]:
+    """The file's byte order mark, if it has one, its delimiter and its rows."""
+    try:
+        text = path.read_bytes().decode()
+    except UnicodeDecodeError:
+        raise CannotRun(f"{path} is not UTF-8 text. Save it as CSV UTF-8, or as .xlsx.") from None
+    lines = list(io.StringIO(text.removeprefix(BOM), newline=""))
+    delimiter = max(",;\t", key=lambda each: evidence_for(each, lines[:20]))
+    return BOM if text.startswith(BOM) else "", delimiter, split_rows(path, lines, delimiter)
+
+
+def as_line(cells: list[str]) -> str:
+    csv.writer(line := io.StringIO()).writerow(cells)
+    return line.getvalue()
+
+
 def evidence_for(delimiter: str, lines: list[str]) -> tuple[int, int]:
-    """A comma in every name is not in the header; one in the header too is outnumbered."""
+    """Rank a delimiter by how many lines have it, and then by how often it occurs."""
     return sum(delimiter in line for line in lines), "".join(lines).count(delimiter)
 
 
@@ -97,16 +115,3 @@ def split_rows(path: Path, lines: list[str], delimiter: str) -> list[Row]:
     except csv.Error as error:
         raise CannotRun(f"{path}, line {start + 1}: not valid CSV ({error}).") from None
     return rows
-
-
-def as_csv(rows: list[list[Any]]) -> str:
-    """No text in it is a formula, whichever of , and ; the spreadsheet splits on."""
-    out = io.StringIO()
-    safe = [[defused(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
-    csv.writer(out, lineterminator="\n").writerows(safe)
-    return out.getvalue()
-
-
-def defused(text: str) -> str:
-    one_line = re.sub(r"[\t\r\n]", " ", text)
-    return re.sub(r"""(^|;)(?=[\s"]*[=+@-])""", r"\1'", one_line)

@@ -1,0 +1,1 @@
+"""The formgrader, made to show foldlab's grades and to keep a student's text inert."""

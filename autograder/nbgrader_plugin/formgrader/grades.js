@@ -1,0 +1,38 @@
+// Added to each of the formgrader's pages: shows foldlab's grades, and why a request failed.
+(function () {
+  var VIEWS = [
+    "AssignmentUI", "NotebookUI", "SubmissionUI", "SubmittedNotebookUI",
+    "StudentUI", "StudentSubmissionUI", "StudentSubmittedNotebookUI",
+  ];
+
+  function showGrade(row, model) {
+    // nbgrader would show a score of null as 0.
+    ["code", "written", "task"].forEach(function (kind) {
+      if (model.get(kind + "_score") === null || model.get("average_" + kind + "_score") === null) {
+        row.find("." + kind + "-score, .avg-" + kind + "-score").text("–");
+      }
+    });
+    if (model.has("grade")) {
+      row.find(".score, .avg-score").text(model.get("grade"));
+    }
+  }
+
+  VIEWS.filter(function (name) { return window[name]; }).forEach(function (name) {
+    var render = window[name].prototype.render;
+    window[name].prototype.render = function () {
+      render.apply(this, arguments);
+      showGrade(this.$el, this.model);
+    };
+  });
+
+  $(document).ajaxError(function (event, request) {
+    var message = request.responseJSON && request.responseJSON.foldlab;
+    if (message) {
+      $("#foldlab-error").remove();
+      $("<div id='foldlab-error' class='alert alert-danger' role='alert'/>")
+        .css({position: "fixed", top: 0, left: 0, right: 0, zIndex: 2000})
+        .text(message)
+        .appendTo("body");
+    }
+  });
+})();
