@@ -1,4 +1,4 @@
-"""Looking through files meant for students for anything that only the staff should have."""
+"""Search the files meant for students for solutions, hidden tests and the course's seed."""
 
 import contextlib
 import re
@@ -36,20 +36,26 @@ def tests_in(course: Course, masters: list[Master]) -> Secrets:
 
 def text_of(content: bytes) -> str:
     with contextlib.suppress(Unreadable):
-        return "\n".join(f"{c.source}\n{c.outputs or ''}" for c in parse_notebook(content).cells)
+        cells = parse_notebook(content).cells
+        return "\n".join(f"{cell.source}\n{cell.outputs or ''}" for cell in cells)
     return content.decode(errors="replace")
 
 
 def leaks(
     course: Course, masters: list[Master], files: Mapping[str, bytes], with_answers: bool = False
 ) -> Iterator[str]:
-    """`with_answers` is for a student's own files, in which a right answer is no secret."""
+    """Yield a sentence for each secret that is found in `files`.
+
+    Pass `with_answers` for a student's own files. Solutions are then not looked for, since a right
+    answer may match one.
+    """
     found = [*tests_in(course, masters), *solutions_in([] if with_answers else masters)]
     every = [(what, squeezed(text)) for what, text in found]
     secrets = [(what, text) for what, text in every if len(text) >= SHORTEST_SECRET]
     seed = str(course.settings.seed)
     for name, content in files.items():
-        dense = squeezed(text := text_of(content))
+        text = text_of(content)
+        dense = squeezed(text)
         if marker := MARKER.search(text):
             yield f"{name} holds a {marker[0]} block."
         if len(seed) >= SHORTEST_SEED and re.search(rf"(?<![\d.]){seed}(?!\d)", text):

@@ -31,11 +31,12 @@ class Attempt:
 
 
 def solution_of(answer: MasterCell) -> str:
+    """Return an answer cell's source with its solution, but without the marker lines."""
     return re.sub(r"(?m)^.*(BEGIN|END) SOLUTION.*\n?", "", answer.solution)
 
 
 def slip_source(check: MasterCell, slip: Slip) -> str | None:
-    """The slip as a student would type it, unless it leans on its test module."""
+    """Write a slip as a student's answer. Return None if it needs its test module's names."""
     if not stand_ins.is_function(check):
         return f"{check.name} = {typed(value_of(slip))}"
     source = textwrap.dedent(inspect.getsource(slip.function))
@@ -54,20 +55,26 @@ def slips_for(suite: Suite, check: MasterCell) -> list[Attempt]:
 
 
 def typed(value: Any) -> str:
+    """Write a value as source code, with the `np.` and `sp.` prefixes that a notebook needs."""
     text = repr(value).replace("array(", "np.array(")
     return re.sub(r"\b(?<!np\.)([A-Za-z]\w*)\(", r"sp.\1(", text.replace("Fraction", "Rational"))
 
 
 class Simulation:
-    """Hands in one master's notebook, again and again."""
+    """Makes simulated students' submissions of one master."""
 
     def __init__(self, course: Course, master: Master) -> None:
-        self.master, self.suite = master, Suite(course, master.assignment)
+        self.master = master
+        self.suite = Suite(course, master.assignment)
         self.checks = [role for role in master.marked if role.is_guarded]
         self.released = course.root / "assignments" / master.assignment / f"{master.name}.ipynb"
 
     def choices(self, check: MasterCell, student: str) -> tuple[Attempt, list[Attempt]]:
-        """The right answer and the slips. On a paper of their own, a student types numbers."""
+        """Return the right answer to an exercise, and its slips, as this student's.
+
+        If each student has their own numbers, the answers are literal values worked out for this
+        student.
+        """
         assert check.answer
         if not (model_answer := self.suite.hook("model_answer")):
             return Attempt(solution_of(check.answer), check.points), slips_for(self.suite, check)
@@ -82,11 +89,16 @@ class Simulation:
     def attempts(
         self, rng: random.Random, slipping: float, skipping: float, student: str
     ) -> dict[str, Attempt]:
-        """Each exercise is a slip or a blank with these chances, and otherwise right."""
+        """Choose an answer to each exercise at random.
+
+        It is a slip with probability `slipping`, blank with probability `skipping`, and otherwise
+        right.
+        """
         chosen = {}
         for check in self.checks:
             assert check.answer
-            luck, (right, slips) = rng.random(), self.choices(check, student)
+            luck = rng.random()
+            right, slips = self.choices(check, student)
             if luck < skipping:
                 chosen[check.name] = Attempt(check.answer.source, 0)
             elif luck < skipping + slipping and slips:

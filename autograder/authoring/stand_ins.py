@@ -1,4 +1,7 @@
-"""Answers of our own making, put through the hidden tests without the sandbox."""
+"""Put made-up answers (slips, junk and memorised examples) through the hidden tests.
+
+They are the course's own code, so they run in this process and not in the sandbox.
+"""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -21,15 +24,18 @@ from autograder.values.compare import difference
 from autograder.values.failures import Failure
 
 JUNK: list[Any] = [
-    *(None, "text", -7777.5, math.nan, math.inf, 10**400, Fraction(-7777, 3), object(), {"a": 1}),
-    *([], [[]], ([], []), [([], [])], [None, None], ["a", "b"], [[7777.5], [1, 2]], {7777}),
-    *(np.full((2, 2, 2), 7777.5), [([[math.nan]], [0])], [[[1, 2], [3]], 4], sp.Symbol("stray")),
-]
+    None, "text", -7777.5, math.nan, math.inf, 10**400, Fraction(-7777, 3), object(), {"a": 1},
+    [], [[]], ([], []), [([], [])], [None, None], ["a", "b"], [[7777.5], [1, 2]], {7777},
+    np.full((2, 2, 2), 7777.5), [([[math.nan]], [0])], [[[1, 2], [3]], 4], sp.Symbol("stray"),
+]  # fmt: skip
 
 
 @dataclass
 class StandIn:
-    """A source of answers in which `make` gives the value, or is the function."""
+    """A Source of one made-up answer.
+
+    For a function exercise, `make` is the answer. For a value exercise, it returns the answer.
+    """
 
     check: MasterCell
     make: Callable[..., Any]
@@ -53,9 +59,10 @@ def judge(suite: Suite, check: MasterCell, make: Callable[..., Any], **others: A
 
 
 def slipping(suite: Suite, check: MasterCell, slip: Slip, **others: Any) -> Judgement:
-    """A value's slip may take the tests' fixtures."""
-    judgement = Judgement(suite, Answer(check, source := StandIn(check, slip.function, others)))
-    if not is_function(check):
+    """Prepare to judge a slip as if a student had handed it in."""
+    source = StandIn(check, slip.function, others)
+    judgement = Judgement(suite, Answer(check, source))
+    if not is_function(check):  # a value's slip may take the tests' fixtures as arguments
         source.make = lambda: slip.value(judgement.fixtures)
     return judgement
 
@@ -84,7 +91,10 @@ _examples, _original = [], {check.name}
 
 
 def memorisers(recorded: bytes | Failure) -> Iterator[Callable[..., Any]]:
-    """Functions that know the printed examples, and otherwise repeat one of their outputs."""
+    """Yield functions that hard-code the visible check's examples.
+
+    On any other input, each one repeats the output of one of the examples.
+    """
     examples = received(recorded)
     for _, otherwise in examples:
 

@@ -19,13 +19,13 @@ ID_CELL = "student_id"
 
 @cache
 def ids_for(suite: Suite | None, check: MasterCell) -> list[str]:
-    """Ids that between them meet every variant of an exercise; none if it is the same for all."""
+    """Return student ids that cover every variant of an exercise, or [] if it has no variants."""
     variant_ids = suite and suite.hook("variant_ids")
     return list(variant_ids(check.name)) if variant_ids else []
 
 
 def master_values(baseline: Run, check: MasterCell, ids: list[str]) -> list[Any]:
-    """What the master's own solution gives under each id, or the Failure that stopped it."""
+    """Run the master's solution under each id. Return each value, or its Failure."""
     assert check.answer
     body = textwrap.indent(f"{check.answer.solution}\n_values.append({check.name})", "    ")
     loop = Placed(Cell("code", f"_values = []\nfor {ID_CELL} in {ids!r}:\n{body}"))

@@ -1,4 +1,4 @@
-"""`foldlab verify`: the course's test of itself."""
+"""`foldlab verify`: check that each master passes its tests, and that wrong answers fail them."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -28,11 +28,13 @@ FEWEST_SLIPS = 2
 def verify_course(course: Course, assignments: list[str]) -> int:
     course.require_assignments(assignments, "verify")
     with nbgrader_in(course) as app:
-        release, failed = top_folder(app.coursedir, "release"), False
+        release = top_folder(app.coursedir, "release")
+    failed = False
     with closing(Marker(for_own_code(course))) as marker:
         for master in load_masters(course, assignments):
             suite = marker.prepare(master)
-            released = {str(p): p.read_bytes() for _, p in files_under(release / master.assignment)}
+            files = files_under(release / master.assignment)
+            released = {str(path): path.read_bytes() for _, path in files}
             problems = [*problems_in(marker, master, suite), *leaks(course, [master], released)]
             slips = sum(len(suite.slips(check.name)) for check in master.marked) if suite else 0
             counts = f"{len(master.marked)} exercises, {slips} slips"
@@ -55,7 +57,8 @@ def problems_in(marker: Marker, master: Master, suite: Suite | None) -> Iterator
             yield f"{exercise.name}: a blank notebook scores {exercise.score:g}."
     if suite is None or suite.fault:
         return
-    checks = [c for each in load_masters(marker.course, [master.assignment]) for c in each.checks]
+    siblings = load_masters(marker.course, [master.assignment])
+    checks = [check for sibling in siblings for check in sibling.checks]
     for key in suite.by_exercise.keys() - {key_of(check.name) for check in checks}:
         yield f"{suite.by_exercise[key][0].nodeid} goes with no check cell."
     for check in baseline.plan.hidden:
@@ -70,7 +73,10 @@ def problems_in(marker: Marker, master: Master, suite: Suite | None) -> Iterator
 
 
 def variant_problems(baseline: Run, suite: Suite, check: MasterCell) -> Iterator[str]:
-    """The master's solution and every slip on each variant, as far as the first that is faulty."""
+    """Try the master's solution and every slip on each variant of an exercise.
+
+    It stops at the first variant that has a problem.
+    """
     ids = variants.ids_for(suite, check)
     yield from junk_problems(suite, check, student_id=ids[0])
     for student_id, value in zip(ids, variants.master_values(baseline, check, ids), strict=True):
@@ -85,6 +91,7 @@ def variant_problems(baseline: Run, suite: Suite, check: MasterCell) -> Iterator
 
 
 def slip_problems(suite: Suite, check: MasterCell, **others: Any) -> Iterator[str]:
+    """Check that each slip loses marks, has a hint, and is recognised as itself."""
     slips = suite.slips(check.name)
     if len(slips) < FEWEST_SLIPS:
         yield f"{check.name}: it has fewer than {FEWEST_SLIPS} slips."
@@ -100,6 +107,7 @@ def slip_problems(suite: Suite, check: MasterCell, **others: Any) -> Iterator[st
 
 
 def junk_problems(suite: Suite, check: MasterCell, **others: Any) -> Iterator[str]:
+    """Check that nonsense answers score 0 and do not break the tests."""
     for junk in stand_ins.JUNK:
         exercise = stand_ins.judge(suite, check, stand_ins.constant(junk), **others)
         if exercise.status != "failed":
@@ -109,6 +117,7 @@ def junk_problems(suite: Suite, check: MasterCell, **others: Any) -> Iterator[st
 
 
 def memoriser_problems(run: Run, suite: Suite) -> Iterator[str]:
+    """Check that the master passes its visible checks, and hard-coding them scores 0."""
     with closing(Sitting(run.conditions)) as sitting:
         for placed in run.plan.steps():
             check = placed.role

@@ -1,6 +1,7 @@
-"""The marking workflows of a new course, and the copy of the grader that they install.
+"""Give a new course its CI marking workflows, and a copy of the grader for them to install.
 
-No package index has foldlab, and a package of that name there would be a stranger's.
+They need a copy because foldlab is on no package index: a package of that name would be someone
+else's.
 """
 
 import json
@@ -38,7 +39,10 @@ def add_workflows(template: Path, folder: Path) -> None:
 
 
 def copy_grader(copy: Path) -> None:
-    """With its libraries pinned as they are here, so that a push gets the marks it gets here."""
+    """Copy this package as an installable project, pinned to the libraries installed here.
+
+    The pins make CI give the same marks as this machine.
+    """
     package = Path(__file__).parents[1]
     shutil.copytree(package, copy / package.name, ignore=shutil.ignore_patterns("__pycache__"))
     versions = {each.name: each.version.partition("+")[0] for each in distributions()}

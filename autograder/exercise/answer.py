@@ -1,4 +1,4 @@
-"""A student's answer as a hidden test sees it: something to call or read, with a record."""
+"""A student's answer as a hidden test sees it: a value to read, or a function to call."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -24,7 +24,10 @@ class Source(Protocol):
 
 
 class Cases:
-    """Inputs, and the reference that gives their outputs once a batch."""
+    """Test inputs, with the reference function that gives their expected outputs.
+
+    The outputs are computed on first use, and shared by all the submissions that a worker marks.
+    """
 
     def __init__(
         self,
@@ -32,7 +35,9 @@ class Cases:
         inputs: Iterable[Arguments],
         within: float | None = None,
     ) -> None:
-        self.reference, self.inputs, self.within = reference, [tuple(a) for a in inputs], within
+        self.reference = reference
+        self.inputs = [tuple(arguments) for arguments in inputs]
+        self.within = within
         if not self.inputs:
             raise ValueError("Cases needs at least one input")
 
@@ -47,7 +52,7 @@ class Cases:
 
 @dataclass
 class Outcome:
-    """One call, and what came of it."""
+    """One call of a student's function: its arguments, plain and encoded, and its result."""
 
     arguments: Arguments
     sent: bytes
@@ -55,6 +60,7 @@ class Outcome:
 
 
 def received(reply: bytes | Failure) -> Any:
+    """Decode a reply from the sandbox. Bad data becomes a Failure."""
     try:
         return reply if isinstance(reply, Failure) else decode(reply)
     except BadData as error:
@@ -62,19 +68,25 @@ def received(reply: bytes | Failure) -> Any:
 
 
 class Answer:
+    """The `answer` fixture. It records each call, so that a failure can say which one it was."""
+
     def __init__(self, check: MasterCell, source: Source, student: str | None = None) -> None:
-        self.check, self.name, self.source, self.student = check, check.name, source, student
+        self.check = check
+        self.name = check.name
+        self.source = source
+        self.student = student
         self.calls: list[Outcome] = []
         self.is_function = False  # whether a test has tried to call it
         self.current: Outcome | None = None  # the call that a failure now would be about
 
     @cached_property
     def found(self) -> Any:
-        """What the name holds, or the Failure that says why it holds nothing."""
+        """The value of the exercise's name, or a Failure that says why it has none."""
         return received(self.source.look(self.name))
 
     @property
     def value(self) -> Any:
+        """The value of the exercise's name. Raises Wrong if it has none."""
         self.current = None
         if isinstance(self.found, Failure):
             raise Wrong(str(self.found))
@@ -92,7 +104,9 @@ class Answer:
     def each(
         self, inputs: Iterable[Arguments], sent: list[bytes] | None = None
     ) -> Iterator[tuple[Arguments, Any]]:
-        inputs, self.is_function = list(inputs), True
+        """Call the function on all the inputs at once, and yield each input with its output."""
+        self.is_function = True
+        inputs = list(inputs)
         sent = sent or [encode(tuple(arguments)) for arguments in inputs]
         if self.value != FUNCTION:
             raise Wrong("it should be a function")
@@ -115,7 +129,11 @@ class Answer:
             expect(got, want, cases.within)
 
     def describe(self, error: BaseException, test: Callable[..., Any]) -> str:
-        """The sentence that the student reads. Only a function's expected output is shown."""
+        """Write the sentence that the student reads about a failed test.
+
+        The expected output is shown for a function call, but never for a value, which it would give
+        away.
+        """
         call = self.current
         subject = self.written(call) if call else self.name
         if isinstance(error, Stopped):
@@ -133,7 +151,7 @@ class Answer:
         return f"{subject} {'gave' if call else 'is'} {show(got)}; {reason.rstrip('.')}.{advice}"
 
     def written(self, call: Outcome) -> str:
-        """The call as the student could type it."""
+        """Format a call as the student could type it."""
         parameters = functions_in((self.check.answer or self.check).source).get(self.name, [])
         names = [f"{name}=" for name in parameters] + [""] * len(call.arguments)
         given = (name + show(value) for name, value in zip(names, call.arguments, strict=False))

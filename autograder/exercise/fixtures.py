@@ -30,7 +30,10 @@ def pytest_pycollect_makemodule(module_path: Path) -> None:
 
 @pytest.fixture
 def answer(request: pytest.FixtureRequest) -> Answer:
-    """The grader leaves it in the stash. Plain pytest has to run the notebook first."""
+    """The answer under test.
+
+    The grader puts it in the stash. Under plain pytest, the notebook has to be run first.
+    """
     if ANSWER in request.config.stash:
         return request.config.stash[ANSWER]
     found: Answer = request.getfixturevalue("foldlab_standalone").answer_for(request.node)
@@ -49,10 +52,11 @@ def earlier(answer: Answer) -> Callable[[str], Any]:
 
 @pytest.hookimpl(wrapper=True)
 def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> Generator[None, Any, Any]:
-    """Under plain pytest, a failure also says which call it was about."""
+    """Under plain pytest, add the message that a student would read to each failure."""
     try:
         return (yield)
     except AssertionError as error:
+        # Not isinstance: another project's `answer` fixture should not make us import numpy.
         answer: Any = pyfuncitem.funcargs.get("answer")
         if hasattr(answer, "earlier") and ANSWER not in pyfuncitem.config.stash:
             error.add_note(answer.describe(error, pyfuncitem.function))

@@ -32,6 +32,9 @@ __all__ = [
 
 
 def seeded(label: str) -> np.random.Generator:
-    """The same numbers for the whole class, and other numbers under another seed or label."""
+    """Return a random generator seeded by the course's seed and this label.
+
+    Every student therefore gets the same numbers.
+    """
     seed = fixtures.collected[-1].settings.seed
     return np.random.default_rng([seed, zlib.crc32(label.encode())])

@@ -25,7 +25,9 @@ class Exercise(Struct):
 
 
 def marks(score: float | None, max_score: float) -> str:
-    return f"{'–' if score is None else f'{round(score, 2):g}'}/{max_score:g}"
+    """Format a score as "1.5/2", or as "–/2" if there is none yet."""
+    earned = "–" if score is None else f"{round(score, 2):g}"
+    return f"{earned}/{max_score:g}"
 
 
 def unscored(role: MasterCell, status: Literal["error", "manual"], message: str) -> Exercise:
@@ -37,6 +39,7 @@ def blank(role: MasterCell) -> Exercise:
 
 
 def scored(role: MasterCell, share: float, message: str = "") -> Exercise:
+    """Give an exercise this share of its points, from 0 to 1."""
     status: Status = "passed" if share == 1 else "partial" if share else "failed"
     score = round(share * role.points, 6)
     return Exercise(role.name, status, score, role.points, message=message, cell=role.grade_id)

@@ -1,4 +1,4 @@
-"""Known mistakes: each a runnable wrong solution, whose docstring is the hint."""
+"""Recognise known mistakes. A slip is a runnable wrong solution, whose docstring is the hint."""
 
 import inspect
 from collections.abc import Callable, Mapping
@@ -32,6 +32,7 @@ class Slip:
         return " ".join((self.function.__doc__ or "").split())
 
     def value(self, fixtures: Mapping[str, Any]) -> Any:
+        """Compute a value exercise's wrong answer, passing the fixtures that the slip names."""
         wanted = inspect.signature(self.function).parameters
         return self.function(*(fixtures[name] for name in wanted))
 
@@ -46,7 +47,7 @@ def slip(function: Function | None = None, /, *, when: Function | None = None) -
 
 @lru_cache(maxsize=4096)
 def run_here(function: Function, sent: bytes) -> bytes | Failure:
-    """Call our own function just as the sandbox would call a student's."""
+    """Call a function of the course's in this process, encoding as the sandbox would."""
     try:
         with np.errstate(all="ignore"):
             return encode(function(*decode(sent)))
@@ -57,7 +58,10 @@ def run_here(function: Function, sent: bytes) -> bytes | Failure:
 def slip_like(
     slips: list[Slip], answer: Answer, failing: list[Outcome], fixtures: Mapping[str, Any]
 ) -> Slip | None:
-    """The first slip that the answer behaves like. A guess would mislead more than silence."""
+    """Return the first slip that the answer behaves exactly like, or None.
+
+    A near match is not enough, since a wrong hint misleads more than no hint.
+    """
     for known in slips:
         try:
             if answer.is_function and failing and fits_calls(known, answer, failing):
@@ -70,6 +74,7 @@ def slip_like(
 
 
 def fits_calls(known: Slip, answer: Answer, failing: list[Outcome]) -> bool:
+    """Whether a function matches a slip: by its `when`, or else on every call made."""
     if known.when:
         returned = [call for call in failing[:1] if not isinstance(call.got, Failure)]
         return any(known.when(call.got, *call.arguments) for call in returned)
@@ -86,9 +91,11 @@ def same_outcome(got: Any, slipped: Any) -> bool:
 
 
 def fits_value(known: Slip, answer: Answer, fixtures: Mapping[str, Any]) -> bool:
+    """Whether a value matches a slip: by its `when`, or else by being the slip's value."""
     if known.when:
         _, *wanted = inspect.signature(known.when).parameters
-        return bool(known.when(answer.value, *(fixtures[n] for n in wanted if n in fixtures)))
+        arguments = [fixtures[name] for name in wanted if name in fixtures]
+        return bool(known.when(answer.value, *arguments))
     needs_fixtures = known.function.__code__.co_argcount
     slipped = decode(encode(known.value(fixtures))) if needs_fixtures else value_of(known)
     if getattr(slipped, "free_symbols", None):
@@ -102,5 +109,6 @@ def fits_value(known: Slip, answer: Answer, fixtures: Mapping[str, Any]) -> bool
 
 @lru_cache(maxsize=1024)
 def value_of(known: Slip) -> Any:
+    """Compute and cache the value of a slip that takes no fixtures."""
     value = known.value({})
     return value if getattr(value, "free_symbols", None) else decode(encode(value))

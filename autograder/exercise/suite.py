@@ -19,7 +19,7 @@ from autograder.values.verdicts import Wrong
 
 
 def key_of(name: str) -> str:
-    """TestXorFeatures and xor_features have the same key."""
+    """Normalise a name, so that the class TestXorFeatures can be matched with xor_features."""
     return name.replace("_", "").lower()
 
 
@@ -31,7 +31,8 @@ class Suite:
     """One assignment's tests, in tests/hidden/test_ASSIGNMENT.py."""
 
     def __init__(self, course: Course, assignment: str) -> None:
-        self.folder, self.path = course.hidden_tests, course.tests_for(assignment)
+        self.folder = course.hidden_tests
+        self.path = course.tests_for(assignment)
         self.by_exercise: dict[str, list[pytest.Function]] = defaultdict(list)
         self.fault = ""
         self.collect()
@@ -40,10 +41,13 @@ class Suite:
         for variable in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
             os.environ.pop(variable, None)
         sys.dont_write_bytecode = True  # a .pyc would miss an edit made within the same second
-        options = "--collect-only --disable-plugin-autoload --assert=plain --capture=no"
         unused = ("cacheprovider", "faulthandler", "logging", "unraisableexception")
-        arguments = [str(self.path), *options.split(), *(f"-pno:{name}" for name in unused)]
-        arguments += ["-c", os.devnull, f"--rootdir={self.folder}", f"--confcutdir={self.folder}"]
+        arguments = [
+            str(self.path),
+            "--collect-only", "--disable-plugin-autoload", "--assert=plain", "--capture=no",
+            *(f"-pno:{name}" for name in unused),
+            "-c", os.devnull, f"--rootdir={self.folder}", f"--confcutdir={self.folder}",
+        ]  # fmt: skip
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
             status = pytest.main(arguments, plugins=[plugin, self])
         if status != pytest.ExitCode.OK:
@@ -58,16 +62,20 @@ class Suite:
         return self.by_exercise.get(key_of(name), [])
 
     def slips(self, name: str) -> list[Slip]:
-        members = [vars(test.cls).values() for test in self.tests(name)[:1]]
-        return [member for group in members for member in group if isinstance(member, Slip)]
+        tests = self.tests(name)
+        members = vars(tests[0].cls).values() if tests else ()
+        return [member for member in members if isinstance(member, Slip)]
 
     def hook(self, name: str) -> Any:
-        """The test module's own function of this name, or None."""
+        """Return the test module's function of this name, or None."""
         modules = (test.module for tests in self.by_exercise.values() for test in tests)
         return getattr(next(modules, None), name, None)
 
     def run(self, test: pytest.Function, answer: Answer, fixtures: dict[str, Any]) -> None:
-        """Fixtures, call and teardown only: pytest's reports would cost more than the test."""
+        """Run one test on an answer, and add the values of its fixtures to `fixtures`.
+
+        This bypasses pytest's reporting, which would take longer than the test.
+        """
         test.config.stash[plugin.ANSWER] = answer
         test._initrequest()
         try:
@@ -79,6 +87,9 @@ class Suite:
             test.session._setupstate.teardown_exact(None)
 
     def is_verdict(self, error: AssertionError) -> bool:
-        """An assert that fails in reference/ or in a library is no verdict on the student."""
+        """Whether a failed assertion is about the student's answer.
+
+        One that fails in reference/ or in a library is a fault in the test instead.
+        """
         *_, (frame, _) = traceback.walk_tb(error.__traceback__)
         return isinstance(error, Wrong) or self.folder in Path(frame.f_code.co_filename).parents

@@ -1,4 +1,4 @@
-"""The notebook rearranged for a second run, so that nothing but an answer itself can fail it."""
+"""Rearrange a notebook for a second run, so that only an answer's own mistakes can fail it."""
 
 import builtins
 from dataclasses import dataclass
@@ -18,24 +18,35 @@ class Mending:
         return self.plan.code[: self.plan.code.index(placed)]
 
     def missing_cells(self, check: MasterCell) -> list[Placed]:
-        """Cells that define what the answer needs, but come later, failed or were skipped."""
-        plan, answer = self.plan, self.plan.answer_cell(check)
-        ran = {p for p in self.above(answer) if p not in self.undefined and not plan.is_skipped(p)}
-        known = [dir(builtins), answer.binds, *(placed.binds for placed in ran)]
+        """List cells that define what an answer needs, but had not run before it.
+
+        They come later in the notebook, stopped at an undefined name, or were skipped.
+        """
+        plan = self.plan
+        answer = plan.answer_cell(check)
+        ran = {cell for cell in self.above(answer) if not plan.is_skipped(cell)} - self.undefined
+        known = [dir(builtins), answer.binds, *(cell.binds for cell in ran)]
         missing = plan.needs(check).difference(*known)
-        usable = (p for p in plan.code if p.is_own_work or plan.is_skipped(p))
-        return [p for p in usable if p is not answer and p not in ran and p.binds & missing]
+        return [
+            cell
+            for cell in plan.code
+            if cell.is_own_work or plan.is_skipped(cell)
+            if cell is not answer and cell not in ran and cell.binds & missing
+        ]
 
     def is_rebound(self, earlier: MasterCell, check: MasterCell) -> bool:
-        start, end = (self.plan.code.index(self.plan.cell_of[role]) for role in (earlier, check))
-        between = (p for p in self.plan.code[start:end] if p.role is not check.answer)
+        """Whether the student rebinds an earlier answer's name before this check."""
+        code, cell_of = self.plan.code, self.plan.cell_of
+        span = code[code.index(cell_of[earlier]) : code.index(cell_of[check])]
+        between = (placed for placed in span if placed.role is not check.answer)
         return any(placed.is_students and earlier.name in placed.binds for placed in between)
 
     def needless_scratch(self, checks: list[MasterCell]) -> set[Placed]:
-        """Scratch cells above these checks that add no name of their own to what is needed."""
+        """Return the scratch cells above these checks that their answers do not need."""
         plan = self.plan
-        scratch = {p for p in plan.code if p.role is None and p.is_own_work}
-        provided = set(dir(builtins)).union(*(p.binds for p in plan.code if p not in scratch))
+        scratch = {placed for placed in plan.code if placed.role is None and placed.is_own_work}
+        others = (placed for placed in plan.code if placed not in scratch)
+        provided = set(dir(builtins)).union(*(placed.binds for placed in others))
         needed = set().union(*map(plan.needs, checks)) - provided
         above = {placed for check in checks for placed in self.above(plan.cell_of[check])}
         return {placed for placed in scratch & above if not placed.binds & needed}
@@ -43,7 +54,11 @@ class Mending:
     def steps(
         self, retried: list[MasterCell], replaced: set[MasterCell], dropped: set[Placed]
     ) -> list[Placed]:
-        """A master's answer enters only after its own exercise has been tested."""
+        """List the cells to run in order to mark the `retried` checks again.
+
+        The `dropped` cells are left out. The master's solution to each `replaced` check runs just
+        after that check, so no exercise is ever marked on the master's own answer to it.
+        """
         plan = self.plan
         replaced = replaced & {earlier for check in retried for earlier in plan.leans_on(check)}
 
@@ -54,9 +69,12 @@ class Mending:
 
         def preparation(check: MasterCell) -> list[Placed]:
             missing = [self.as_plain_cell(placed) for placed in self.missing_cells(check)]
-            rebound = [right_version(e) for e in plan.leans_on(check) if self.is_rebound(e, check)]
-            given = [plan.cell_of[role] for role in [plan.given_above.get(check.answer)] if role]
-            return [*missing, *missing, *rebound, *given]  # twice: they may need each other
+            rebound = [each for each in plan.leans_on(check) if self.is_rebound(each, check)]
+            # The missing cells run twice, because they may need each other.
+            cells = [*missing, *missing, *map(right_version, rebound)]
+            if given := plan.given_above.get(check.answer):
+                cells.append(plan.cell_of[given])
+            return cells
 
         before = {plan.answer_cell(check): preparation(check) for check in retried}
         steps = []
@@ -67,7 +85,10 @@ class Mending:
         return steps
 
     def as_plain_cell(self, placed: Placed) -> Placed:
-        """A hidden check's cell stands for its tests. Here it is wanted for its visible code."""
+        """Return a cell whose code will be run.
+
+        As a step, a check with hidden tests would run those tests. Here its visible code is wanted.
+        """
         if placed.role in self.plan.hidden:
             return Placed(Cell("code", placed.role.released))
         return placed

@@ -1,4 +1,4 @@
-"""A cell's outputs in a notebook's form, and nbgrader's rule for marking an assert cell."""
+"""Convert the sandbox's replies to notebook outputs, and score assert cells as nbgrader does."""
 
 import re
 from typing import Any
@@ -22,7 +22,7 @@ def outputs_of(reply: Reply) -> Outputs:
 
 
 def notebook_output(output: Output) -> dict[str, Any]:
-    """Rebuilt field by field, since the sandbox's word is not taken for anything."""
+    """Convert one output, copying only known fields, since the sandbox is not trusted."""
     data = output.data
     if output.kind in ("stdout", "stderr"):
         return printed(data.get("text", ""), output.kind)
@@ -44,7 +44,7 @@ def error_output(name: str, text: str, trace: str) -> dict[str, Any]:
 
 
 def feedback_output(exercise: Exercise) -> dict[str, Any]:
-    """A hidden test's verdict, as its check cell shows it."""
+    """Format an exercise's mark and message as the output of its check cell."""
     earned = "not marked" if exercise.score is None else marks(exercise.score, exercise.max_score)
     passed = exercise.status == "passed"
     text = f"{'✓' if passed else '✗'} {exercise.name}  {earned}\n{exercise.message}".strip()
@@ -52,7 +52,11 @@ def feedback_output(exercise: Exercise) -> dict[str, Any]:
 
 
 def score_outputs(check: MasterCell, outputs: Outputs) -> Exercise:
-    """An error or stderr scores 0, a trailing number is the score, and silence is full marks."""
+    """Score an assert cell from its outputs, by nbgrader's rule.
+
+    An error, or anything on stderr, scores 0. A number as the cell's result is the score. Otherwise
+    the cell earns full marks.
+    """
     for output in outputs:
         if output["output_type"] == "error":
             return scored(check, 0, failure_message(check, output["ename"], output["evalue"]))

@@ -15,23 +15,30 @@ class Plan:
         self.cell_of = {placed.role: placed for placed in cells if placed.role}
 
     def is_skipped(self, placed: Placed) -> bool:
-        """Pictures would be drawn for no one, and a hidden check's asserts earn nothing."""
+        """Whether a cell's own code is not run.
+
+        Nobody would see a picture, and the asserts of a check with hidden tests earn nothing.
+        """
         return placed.role is not None and (placed.role.is_picture or placed.role in self.hidden)
 
     def steps(self) -> list[Placed]:
-        """A hidden check's own cell stands for its tests."""
+        """List the cells in the order to run them.
+
+        A check with hidden tests is included, to mark the place where those tests run.
+        """
         steps: list[Placed] = []
         for placed in self.code:
             if placed.role and placed.role.is_picture:
                 continue
             given = self.given_above.get(placed.role)
             if given and steps and steps[-1].role is None:
-                steps.append(self.cell_of[given])  # again, in case the scratch cell said x = 2
+                # Run it again: the scratch cell in between may have rebound one of its names.
+                steps.append(self.cell_of[given])
             steps.append(placed)
         return steps
 
     def run_before(self, placed: Placed) -> list[Placed]:
-        """The cells that have run by the time that this one is reached."""
+        """List the cells that have run by the time that this one is reached."""
         steps = self.steps()
         return [step for step in steps[: steps.index(placed)] if step.role not in self.hidden]
 
@@ -48,7 +55,10 @@ class Plan:
 
     @cached_property
     def definitions(self) -> dict[str, list[Names]]:
-        """For each name, the cells that bind it: the student's and the master's."""
+        """For each name, the names bound and used by every cell that binds it.
+
+        Both the student's cells and the master's solutions are included.
+        """
         sources = [placed.cell.source for placed in self.code if placed.is_students]
         sources += [check.answer.solution for check in self.hidden if check.answer]
         found = defaultdict(list)
@@ -58,12 +68,13 @@ class Plan:
         return found
 
     def needs(self, check: MasterCell) -> set[str]:
-        """Every name that the student's answer reads, directly or through others."""
+        """Return every name that the student's answer reads, directly or through other cells."""
         found: set[str] = set()
         waiting = [names_in(self.answer_cell(check).cell.source)]
         seen = set(waiting)
         while waiting:
-            found |= (new := waiting.pop().uses - found)
+            new = waiting.pop().uses - found
+            found |= new
             cells = {cell for name in new for cell in self.definitions.get(name, [])} - seen
             seen |= cells
             waiting += cells
@@ -73,7 +84,7 @@ class Plan:
         return self.cell_of[check.answer or check]
 
     def leans_on(self, check: MasterCell) -> list[MasterCell]:
-        """The earlier exercises that this one's answer calls."""
+        """List the earlier exercises whose answers this one's answer uses."""
         if check not in self.hidden:
             return []
         needs = self.needs(check)

@@ -1,4 +1,7 @@
-"""One trusted worker for each core. They are started afresh: the formgrader must not be forked."""
+"""Run marking jobs on a pool of worker processes, one for each core.
+
+Workers are new processes, not forks, because the caller may be the formgrader's web server.
+"""
 
 import contextlib
 import os
@@ -6,7 +9,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from multiprocessing.connection import Connection, Pipe, wait
-from typing import Any, TypeVar
+from typing import TypeVar, cast
 
 from autograder.course import CannotRun, Course
 from autograder.marking.marker import Marker
@@ -19,7 +22,7 @@ CRASHED = "The grader's own process died while marking this."
 
 
 class Worker:
-    """Is sent a course, then masters, then jobs, and answers each job."""
+    """A worker process. It is sent a course, then masters, then jobs, and replies to each job."""
 
     def __init__(self, course: Course, core: int | None = None) -> None:
         self.course = course
@@ -39,9 +42,11 @@ class Worker:
         self.pipe.send(course)
 
     def suits(self, course: Course) -> bool:
-        """Only if it is confined just as a new one would be. One that has spoken has failed."""
-        mine, wanted = ((c.root, c.settings, readable_paths(c)) for c in (self.course, course))
-        return mine == wanted and not self.pipe.poll()
+        """Whether this idle worker can be reused: same sandbox settings, and no error waiting."""
+        mine = self.course
+        is_same_course = mine.root == course.root and mine.settings == course.settings
+        is_same_sandbox = readable_paths(mine) == readable_paths(course)
+        return is_same_course and is_same_sandbox and not self.pipe.poll()
 
     def close(self) -> None:
         self.pipe.close()
@@ -54,7 +59,7 @@ SPARES: list[Worker] = []
 
 @contextlib.contextmanager
 def head_start(course: Course, master: Master) -> Iterator[None]:
-    """A worker gets ready to mark this master while the caller loads nbgrader."""
+    """Start a spare worker, which prepares this master while the caller loads nbgrader."""
     with contextlib.closing(Worker(course)) as worker:
         worker.pipe.send(master)
         SPARES.append(worker)
@@ -67,25 +72,29 @@ def head_start(course: Course, master: Master) -> Iterator[None]:
 def run_jobs(
     course: Course, masters: list[Master], jobs: Sequence[Callable[[Marker], T]]
 ) -> Iterator[tuple[int, T | None]]:
-    """Each job's index and outcome, as they finish. The outcome is None if its worker died."""
+    """Yield each job's index and outcome as it finishes. The outcome is None if its worker died."""
     waiting = list(reversed(range(len(jobs))))
-    busy: dict[Any, tuple[int, int | None]] = {}  # by pipe: the job, and the worker's core
+    busy: dict[Connection, tuple[int, int | None]] = {}  # by pipe: the job, and the worker's core
     with contextlib.ExitStack() as workers:
 
         def assign(pipe: Connection | None, core: int | None) -> None:
+            """Send the next job down this pipe, or to a new worker if the pipe is None."""
             if pipe is None:
                 has_spare = SPARES and SPARES[0].suits(course)
                 worker = SPARES.pop() if has_spare else Worker(course, core)
                 workers.callback(worker.close)
-                (pipe := worker.pipe).send(masters)
-            busy[pipe] = (index := waiting.pop()), core
+                pipe = worker.pipe
+                pipe.send(masters)
+            index = waiting.pop()
+            busy[pipe] = index, core
             pipe.send(jobs[index])
 
         for core in cores_for(len(jobs)):
             assign(None, core)
         while busy:
-            pipe: Any = wait(list(busy))[0]
-            (index, core), outcome = busy.pop(pipe), None
+            pipe = cast(Connection, wait(list(busy))[0])
+            index, core = busy.pop(pipe)
+            outcome = None
             with contextlib.suppress(EOFError, ConnectionError):
                 outcome = pipe.recv()
             if isinstance(outcome, CannotRun):
@@ -96,7 +105,11 @@ def run_jobs(
 
 
 def cores_for(jobs: int) -> Sequence[int | None]:
-    """One for each worker, or None if it may roam. Forks are quicker on their parent's core."""
+    """Choose a core to pin each worker to, or None to leave it unpinned.
+
+    Forks are quicker on their parent's core, so workers are pinned when there is a job for every
+    core.
+    """
     if not hasattr(os, "sched_getaffinity"):
         return [None] * min(jobs, os.cpu_count() or 1)
     cores = sorted(os.sched_getaffinity(0))
@@ -104,6 +117,7 @@ def cores_for(jobs: int) -> Sequence[int | None]:
 
 
 def work(pipe: Connection) -> None:
+    """The worker's main loop: prepare a master, take a list of masters, or run a job."""
     try:
         marker = Marker(pipe.recv())
         while True:
@@ -116,8 +130,9 @@ def work(pipe: Connection) -> None:
                     pipe.send(job(marker))
     except CannotRun as error:
         pipe.send(error)
+        # Keep reading, or the parent's next send would hit a broken pipe before it saw the error.
         while True:
-            pipe.recv()  # or the next message would meet a broken pipe before the error is read
+            pipe.recv()
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""One run through a notebook, which survives whatever ends its shell."""
+"""Run a notebook's cells in a shell, and replace the shell if it hangs or crashes."""
 
 import contextlib
 import time
@@ -18,13 +18,13 @@ WALL_LIMITS_IN_ALL = 60
 
 @dataclass
 class Conditions:
-    """What all the runs through one notebook share."""
+    """The fork server, files and limits that all the runs of one notebook share."""
 
     sandbox: ForkServer
     files: Files
-    labels: dict[Placed, str]
-    cuts: dict[Placed, int] = field(default_factory=dict)  # statements that a cell may run
-    stops: int = 0
+    labels: dict[Placed, str]  # each cell's number, for tracebacks and notes
+    cuts: dict[Placed, int] = field(default_factory=dict)  # how many statements a cell may run
+    stops: int = 0  # how many shells have been replaced
     began: float = field(default_factory=time.monotonic)
 
     @property
@@ -34,7 +34,11 @@ class Conditions:
 
 
 class Sitting:
-    """After a hang or a crash, a new shell replays the cells so far, short of what caused it."""
+    """A shell that recovers from hangs and crashes.
+
+    A new shell replays the cells so far, but stops each short of the statement that killed the last
+    one.
+    """
 
     def __init__(self, conditions: Conditions) -> None:
         self.conditions = conditions
@@ -47,12 +51,14 @@ class Sitting:
             self.session.close()
 
     def shell(self) -> Session:
+        """Return the open session, first starting one and replaying the cells if need be."""
         while not (self.session and self.session.is_open):
-            given = self.conditions
-            if given.stops > MAX_STOPS:
+            conditions = self.conditions
+            if conditions.stops > MAX_STOPS:
                 raise OutOfPatience(f"It hung or crashed more than {MAX_STOPS} times.")
-            given.stops += self.session is not None
-            self.session = Session(given.sandbox, given.files, given.deadline)
+            if self.session is not None:
+                conditions.stops += 1
+            self.session = Session(conditions.sandbox, conditions.files, conditions.deadline)
             self.is_forked = False
             for placed in self.history:
                 if self.session.is_open:
@@ -66,14 +72,16 @@ class Sitting:
         return reply
 
     def send_cell(self, session: Session, placed: Placed) -> Reply:
-        cuts, label = self.conditions.cuts, self.conditions.labels.get(placed, "0")
+        cuts = self.conditions.cuts
+        label = self.conditions.labels.get(placed, "0")
         try:
             return session.ask(
                 Execute(placed.cell.source, label, placed.is_students, cuts.get(placed))
             )
         except Stopped as stopped:
-            # A replay runs the statements that finished. If it dies too, one fewer each time.
-            cuts[placed] = max(0, min(stopped.steps, cuts.get(placed, stopped.steps + 1) - 1))
+            # A replay runs only the statements that finished. If that dies too, it runs one fewer.
+            allowed = min(stopped.steps, cuts[placed] - 1) if placed in cuts else stopped.steps
+            cuts[placed] = max(0, allowed)
             return Reply(failure=Failure(STOPPED, str(stopped)))
 
     def look(self, name: str) -> bytes | Failure:
@@ -85,6 +93,7 @@ class Sitting:
         return self.values(session.ask(Call(name, arguments)), len(arguments))
 
     def values(self, reply: Reply, count: int) -> Sequence[bytes | Failure]:
+        """Return a reply's `count` values. If some are missing, the student's code exited."""
         if reply.failure and reply.failure.name == "NameError":
             return [reply.failure] * count
         if len(reply.values) == count:

@@ -1,4 +1,4 @@
-"""Plain `pytest tests/hidden`: bring the masters, or a submission, to each test's check cell."""
+"""Support plain `pytest tests/hidden`, by running a notebook as far as each test's check cell."""
 
 from pathlib import Path
 
@@ -19,13 +19,15 @@ from autograder.sandbox.session import for_own_code
 
 class Standalone:
     def __init__(self, course: Course, submission: Path | None, student: str | None) -> None:
-        self.student, self.masters = student, load_masters(course)
+        self.student = student
+        self.masters = load_masters(course)
         self.plans: dict[Master, Plan] = {}
         for path in notebooks_under(submission or course.source):
             notebook = read_notebook(path)
             if master := recognise(notebook, path, self.masters):
                 hidden = [check for check in master.checks if check.is_guarded]
-                self.plans[master] = Plan(repair(notebook.cells, master)[0], master, hidden)
+                cells, _ = repair(notebook.cells, master)
+                self.plans[master] = Plan(cells, master, hidden)
         if not self.plans:
             pytest.exit(f"{submission} holds none of this course's notebooks", returncode=2)
         self.sandbox = ForkServer(course if submission else for_own_code(course))
@@ -37,16 +39,19 @@ class Standalone:
         self.sandbox.close()
 
     def answer_for(self, test: pytest.Function) -> Answer:
-        for master in (m for m in self.masters if test.path.stem == f"test_{m.assignment}"):
-            for check in (c for c in master.checks if key_of(c.name) == exercise_key(test)):
-                if master not in self.plans:
-                    pytest.skip(f"the submission has no {master.name}.ipynb")
-                return Answer(check, self.advance(master, check), self.student)
-        pytest.fail(f"no check cell of {test.path.stem[5:]} goes with this test's class")
+        assignment = test.path.stem.removeprefix("test_")
+        for master in self.masters:
+            for check in master.checks:
+                if master.assignment == assignment and key_of(check.name) == exercise_key(test):
+                    if master not in self.plans:
+                        pytest.skip(f"the submission has no {master.name}.ipynb")
+                    return Answer(check, self.advance(master, check), self.student)
+        pytest.fail(f"no check cell of {assignment} goes with this test's class")
 
     def advance(self, master: Master, check: MasterCell) -> Sitting:
-        """Carry on from the last test if this one is further down, or else start again."""
-        plan, history = self.plans[master], self.sitting.history
+        """Run the notebook as far as a check, reusing the last test's shell if possible."""
+        plan = self.plans[master]
+        history = self.sitting.history
         above = plan.run_before(plan.cell_of[check])
         if not history or history != above[: len(history)]:
             self.sitting.close()

@@ -26,7 +26,7 @@ class Names(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def tree_of(source: str) -> ast.Module:
-    """Without IPython's extra syntax. It is empty if the cell does not parse."""
+    """Parse a cell, ignoring IPython's % and ! lines. The tree is empty if it does not parse."""
     for text in (source, MAGIC_LINE.sub(r"\1pass", source)):
         with contextlib.suppress(*UNPARSABLE), warnings.catch_warnings(action="ignore"):
             return ast.parse(text)
@@ -35,20 +35,22 @@ def tree_of(source: str) -> ast.Module:
 
 @lru_cache(maxsize=1024)
 def names_in(source: str) -> Names:
-    """The global names that a cell binds, and those that it reads."""
+    """Return the global names that a cell binds, and those that it reads."""
     if (tree := tree_of(source)).body:
         return names_under(tree)
     # A cell with a syntax error is still recognisable as an attempt at an answer.
-    return Names(frozenset(a or b for a, b in LOOKS_BOUND.findall(source)), frozenset())
+    binds = frozenset(function or variable for function, variable in LOOKS_BOUND.findall(source))
+    return Names(binds, frozenset())
 
 
 def names_under(top: ast.AST) -> Names:
-    binds, uses, waiting = set(), set(), [top]
+    binds, uses = set(), set()
+    waiting = [top]
     while waiting:
         node = waiting.pop()
         binds.add(bound_by(node))
         if isinstance(node, SCOPES):
-            inside = [n for n in ast.walk(node) if isinstance(n, NAMING) and n is not node]
+            inside = [sub for sub in ast.walk(node) if isinstance(sub, NAMING) and sub is not node]
             uses |= set(map(read_by, inside)) - set(map(bound_by, inside))
         else:
             uses.add(read_by(node))
@@ -57,6 +59,7 @@ def names_under(top: ast.AST) -> Names:
 
 
 def bound_by(node: ast.AST) -> str:
+    """Return the name that this node binds, or ""."""
     match node:
         case ast.Name(name, ast.Store()) | ast.arg(name):
             return name
@@ -68,12 +71,13 @@ def bound_by(node: ast.AST) -> str:
 
 
 def read_by(node: ast.AST) -> str:
+    """Return the name that this node reads, or ""."""
     return node.id if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) else ""
 
 
 @lru_cache(maxsize=1024)
 def same_code(one: str, other: str) -> bool:
-    """Apart from comments, docstrings and layout."""
+    """Whether two cells have the same code, apart from comments, docstrings and layout."""
     try:
         first, second = (DOCSTRING.sub("", ast.unparse(tree_of(each))) for each in (one, other))
     except UNPARSABLE:
@@ -82,7 +86,7 @@ def same_code(one: str, other: str) -> bool:
 
 
 def functions_in(source: str) -> dict[str, list[str]]:
-    """Each top-level function's name, and its parameters."""
+    """Return the parameter names of each top-level function, by the function's name."""
     return {
         node.name: [parameter.arg for parameter in node.args.args]
         for node in tree_of(source).body
@@ -103,10 +107,14 @@ def uses_caret(source: str) -> bool:
 
 
 def added_definitions(edited: str, original: str) -> str:
-    """The imports and definitions typed into a locked cell, unless they override its own."""
-    # If it does not parse, its import lines may.
+    """Return the imports and definitions that a student typed into a read-only cell.
+
+    A definition that would override one of the original cell's names is left out.
+    """
+    # If the cell as a whole does not parse, its import lines may still do so.
     statements = tree_of(edited).body or tree_of("\n".join(IMPORT_LINE.findall(edited))).body
-    taken, kept = names_in(original).binds, []
+    taken = names_in(original).binds
+    kept = []
     for node in statements:
         binds = names_under(node).binds
         is_import = isinstance(node, ast.Import | ast.ImportFrom)

@@ -1,4 +1,7 @@
-"""Notebook files in and out. nbformat is left alone: it is slow to load and strict to a fault."""
+"""Read and write notebook files.
+
+This avoids nbformat, which is slow to import and rejects damage that can be repaired.
+"""
 
 import json
 import re
@@ -19,6 +22,8 @@ class Unreadable(Exception):
 
 
 class Cell(Struct):
+    """A notebook cell. Its fields are typed Any because a student's file may hold anything."""
+
     cell_type: str
     source: Any = ""  # a string, once the cell has been read
     id: Any = None
@@ -36,7 +41,7 @@ class Cell(Struct):
         return found if isinstance(found, dict) else {}
 
     def labels(self) -> list[str]:
-        """Its ids, most telling first. Colab keeps a cell's id in its metadata."""
+        """Return the cell's ids, most reliable first: nbgrader's, Jupyter's, then Colab's."""
         colab_id = self.metadata.get("id") if isinstance(self.metadata, dict) else None
         found = ("grade", self.nbgrader.get("grade_id")), ("cell", self.id), ("cell", colab_id)
         return [f"{kind}:{label}" for kind, label in found if label and isinstance(label, str)]
@@ -88,15 +93,16 @@ def why_not_json(content: bytes, error: ValueError) -> str:
 
 
 def as_text(source: Any) -> str:
+    """Join a cell's source into one string that is valid UTF-8, with Unix line ends."""
     lines = source if isinstance(source, list) else [source or ""]
     if not all(isinstance(line, str) for line in lines):
         raise Unreadable("It is damaged: the source of a cell is not text.")
-    # Half an emoji is valid JSON, but cannot be compiled or stored.
+    # A lone surrogate (half an emoji) is valid JSON, but cannot be compiled or stored.
     return "".join(lines).replace("\r\n", "\n").encode(errors="replace").decode()
 
 
 def dump_notebook(cells: list[Cell], metadata: dict[str, Any]) -> bytes:
-    """A valid version 4.5 notebook, whatever state the cells arrived in."""
+    """Serialise cells as a valid version 4.5 notebook, whatever state they arrived in."""
     written = []
     for number, cell in enumerate(cells):
         entry = {

@@ -1,4 +1,4 @@
-"""A master notebook: the part that each of its cells plays, and what students get of it."""
+"""Load a master notebook: which cells are answers and checks, and what students get of each."""
 
 import re
 from collections.abc import Sequence
@@ -26,13 +26,11 @@ class MasterCell:
 
     grade_id: str
     cell_type: str
-    source: str  # what is put back: hidden tests included, solutions not
+    source: str  # what a repair restores: with hidden tests, but with stubs for solutions
     metadata: dict[str, Any]
     cell_id: str | None = None
     solution: str = ""
-    answer: "MasterCell | None" = field(
-        default=None, repr=False
-    )  # for a check: the answer above it
+    answer: "MasterCell | None" = field(default=None, repr=False)  # the cell that a check tests
 
     def flag(self, name: str) -> bool:
         return bool(self.metadata["nbgrader"].get(name))
@@ -51,7 +49,7 @@ class MasterCell:
 
     @cached_property
     def is_guarded(self) -> bool:
-        """Hidden pytest tests mark it; its own asserts are only for the student."""
+        """Whether hidden pytest tests mark this check. If so, its asserts earn nothing."""
         return self.is_check and GUARD in self.source
 
     @cached_property
@@ -68,6 +66,7 @@ class MasterCell:
 
     @cached_property
     def released(self) -> str:
+        """The source as students get it, without hidden tests or a mark scheme."""
         return STAFF_ONLY.sub("", self.source).rstrip()
 
     @cached_property
@@ -78,9 +77,10 @@ class MasterCell:
         return frozenset(functions_in(self.source))
 
     def is_untouched(self, source: str) -> bool:
+        """Whether a student's copy of this cell is still as it was released."""
         if source == self.source or source.split() in (self.released.split(), self.source.split()):
             return True
-        # A new comment is no answer, unless a person is to read it.
+        # A stub with only a comment added is still blank, unless it is marked by hand.
         could_be_stub = self.is_answer and not self.is_marked and STUB.search(source)
         return bool(could_be_stub) and same_code(source, self.source)
 
@@ -99,13 +99,14 @@ class Master:
     source_cells: list[Cell]  # as in source/, solutions and all
 
     def __post_init__(self) -> None:
-        answers = {role.grade_id: role for role in self.cells if role.is_answer}
+        """Link each check to the answer of the same name, or else to the nearest one above it."""
+        answers = {cell.grade_id: cell for cell in self.cells if cell.is_answer}
         latest = None
-        for role in self.cells:
-            if role.is_answer and role.cell_type == "code":
-                latest = role
-            elif role.is_check:
-                role.answer = answers.get(role.name, latest)
+        for cell in self.cells:
+            if cell.is_answer and cell.cell_type == "code":
+                latest = cell
+            elif cell.is_check:
+                cell.answer = answers.get(cell.name, latest)
 
     @cached_property
     def marked(self) -> list[MasterCell]:
@@ -126,10 +127,11 @@ class Master:
         return language == "python" and kernel.get("name", "python3") in ("python", "python3")
 
     def given_files(self, ignored: Sequence[str] = IGNORED) -> dict[str, Path]:
-        """Everything beside the master is released, and laid over the student's copy."""
+        """Return the files beside the master, which replace the student's copies of them."""
         paths = filter(Path.is_file, sorted(self.folder.rglob("*")))
         named = {str(path.relative_to(self.folder)): path for path in paths}
-        return {n: path for n, path in named.items() if not is_ignored(n, [*ignored, "*.ipynb"])}
+        patterns = [*ignored, "*.ipynb"]
+        return {name: path for name, path in named.items() if not is_ignored(name, patterns)}
 
     @cached_property
     def by_label(self) -> dict[str, MasterCell]:
@@ -137,7 +139,7 @@ class Master:
 
     @cached_property
     def by_text(self) -> dict[str, MasterCell | None]:
-        """Released text to its role, or to None where two cells read the same."""
+        """Each cell by its released text. Text that is empty, or not unique, maps to None."""
         found: dict[str, MasterCell | None] = {}
         for role in self.cells:
             found[role.released] = None if role.released in found else role
@@ -145,7 +147,7 @@ class Master:
 
     @cached_property
     def free_cells(self) -> set[str]:
-        """The texts and labels of the instructor's cells that have no role."""
+        """The texts and labels of the instructor's cells that nbgrader does not track."""
         free = [cell for cell in self.source_cells if not has_role(cell)]
         return {mark for cell in free for mark in (cell.source.strip(), *cell.labels())}
 
@@ -153,7 +155,7 @@ class Master:
         return next((self.by_label[each] for each in cell.labels() if each in self.by_label), None)
 
     def role_of(self, cell: Cell) -> MasterCell | None:
-        """By grade id, then by cell id, then by its text."""
+        """Find the master cell that a submitted cell is a copy of: by its ids, or its text."""
         return self.role_by_label(cell) or self.by_text.get(cell.source.rstrip())
 
 
@@ -171,13 +173,14 @@ def load_master(path: Path, assignment: str) -> Master:
     except Unreadable as error:
         raise CannotRun(f"The master {path} is unreadable. {error}") from None
     guarded = any(GUARD in cell.source for cell in notebook.cells)
-    roles = [role_from(cell, guarded) for cell in notebook.cells if has_role(cell)]
+    cells = [role_from(cell, guarded) for cell in notebook.cells if has_role(cell)]
     metadata = notebook.metadata or {}
     kept = {key: metadata[key] for key in ("kernelspec", "language_info") if key in metadata}
-    return Master(assignment, path.stem, path.parent, roles, kept, notebook.cells)
+    return Master(assignment, path.stem, path.parent, cells, kept, notebook.cells)
 
 
 def has_role(cell: Cell) -> bool:
+    """Whether nbgrader tracks this cell: it has a grade id, and at least one of its flags."""
     flags = ("grade", "solution", "locked", "task")
     return bool(cell.nbgrader.get("grade_id")) and any(map(cell.nbgrader.get, flags))
 
@@ -187,12 +190,16 @@ def role_from(cell: Cell, guarded: bool) -> MasterCell:
         cell.nbgrader["grade_id"], cell.cell_type, cell.source, cell.metadata, cell.id
     )
     if role.is_answer:
-        role.solution, role.source = cell.source, stub_of(cell, dots=guarded)
+        role.solution = cell.source
+        role.source = stub_of(cell, dots=guarded)
     return role
 
 
 def stub_of(cell: Cell, dots: bool) -> str:
-    """An answer cell as released. With `dots`, a value's stub runs without a traceback."""
+    """Replace an answer cell's solution with the stub that students get.
+
+    With `dots`, a value's stub is `name = ...`, which runs without a traceback.
+    """
     name = cell.nbgrader["grade_id"]
     usual = ["# YOUR CODE HERE", "raise NotImplementedError()"]
 

@@ -9,12 +9,14 @@ from autograder.notebook.files import Notebook, Unreadable, read_notebook
 from autograder.notebook.master import Master
 
 
-@dataclass
+@dataclass(frozen=True)
 class Candidate:
+    """A file that may be a submission: its notebook, or the reason that it is unreadable."""
+
     path: Path
     notebook: Notebook | None = None
     problem: str = ""
-    rivals: list[Path] = field(default_factory=list)
+    rivals: list[Path] = field(default_factory=list)  # other files that could be the submission
 
     @classmethod
     def read(cls, path: Path) -> "Candidate":
@@ -29,22 +31,31 @@ def is_notebook(name: str) -> bool:
 
 
 def notebooks_under(path: Path) -> list[Path]:
-    """A path that is not a folder is taken for a notebook, whatever its name."""
-    return [p for name, p in files_under(path) if is_notebook(name)] if path.is_dir() else [path]
+    """List the notebooks in a folder. Any other path is taken to be a notebook itself."""
+    if not path.is_dir():
+        return [path]
+    return [file for name, file in files_under(path) if is_notebook(name)]
 
 
 def likeness(notebook: Notebook, master: Master) -> int:
-    """How many of the master's answers and checks are in the notebook, in any guise."""
-    roles = {master.role_of(cell) for cell in notebook.cells}
-    telling = [role for role in master.cells if role.is_answer or role.is_marked]
-    if any(role.is_answer and role not in roles for role in telling):
-        bound = {n for cell in notebook.cells if cell.is_code for n in names_in(cell.source).binds}
-        roles |= {role for role in telling if role.is_answer and role.defines & bound}
-    return sum(role in roles for role in telling)
+    """Count the master's answer and check cells that are in the notebook.
+
+    A cell counts if its id or text matches, and an answer also counts if any cell defines its name.
+    """
+    present = {master.role_of(cell) for cell in notebook.cells}
+    wanted = [cell for cell in master.cells if cell.is_answer or cell.is_marked]
+    if missing := [cell for cell in wanted if cell.is_answer and cell not in present]:
+        code = [cell.source for cell in notebook.cells if cell.is_code]
+        bound = {name for source in code for name in names_in(source).binds}
+        present.update(answer for answer in missing if answer.defines & bound)
+    return sum(cell in present for cell in wanted)
 
 
 def recognise(notebook: Notebook, path: Path, masters: list[Master]) -> Master | None:
-    """By content. The names of the file and of its folder only break ties."""
+    """Find the master that a notebook answers, or None if there is no single best match.
+
+    The content decides. The names of the file and of its folder only break ties.
+    """
     ranks = {
         master: (
             likeness(notebook, master),
@@ -53,21 +64,26 @@ def recognise(notebook: Notebook, path: Path, masters: list[Master]) -> Master |
         )
         for master in masters
     }
-    best = max(ranks.values(), default=(0,))
+    best = max(ranks.values(), default=(0, False, False))
+    best_likeness, _, _ = best
     winners = [master for master, rank in ranks.items() if rank == best]
-    return winners[0] if best[0] and len(winners) == 1 else None
+    return winners[0] if best_likeness and len(winners) == 1 else None
 
 
 def find_notebooks(folder: Path, masters: list[Master]) -> dict[Master, Candidate]:
-    """The file that answers each master. A master that nobody answered is left out."""
+    """Find the file that answers each master. A master with no such file is left out."""
     named = {f"{master.name}.ipynb": master for master in masters}
     found: dict[Master, list[Candidate]] = {master: [] for master in masters}
     strays: list[Candidate] = []
     for path in notebooks_under(folder):
-        candidate, master = Candidate.read(path), named.get(str(path.relative_to(folder)))
+        candidate = Candidate.read(path)
+        master = named.get(str(path.relative_to(folder)))
         if candidate.notebook and not master:
             master = recognise(candidate.notebook, path, masters)
-        (found[master] if master else strays).append(candidate)
+        if master:
+            found[master].append(candidate)
+        else:
+            strays.append(candidate)
     for name, master in named.items():
         if (folder / name).is_symlink():
             strays.append(Candidate(folder / name, problem="It is a symbolic link, not a file."))
@@ -77,7 +93,10 @@ def find_notebooks(folder: Path, masters: list[Master]) -> dict[Master, Candidat
 
 
 def pick(candidates: list[Candidate]) -> Candidate:
-    """The first, with as rivals those that say something else."""
+    """Pick the first notebook, and record as rivals any others whose cells differ.
+
+    Readable files come first, and then those with shorter paths.
+    """
 
     def text(candidate: Candidate) -> list[str] | None:
         return [cell.source for cell in candidate.notebook.cells] if candidate.notebook else None

@@ -10,12 +10,12 @@ from autograder.notebook.master import Master, MasterCell
 
 @dataclass(eq=False)
 class Placed:
-    """A cell of the repaired notebook. One without a role is the student's scratch work."""
+    """A cell of the repaired notebook, with the master cell that it stands for, if any."""
 
     cell: Cell
     role: MasterCell | None = None
-    is_given: bool = False  # one of the instructor's cells that has no role
-    is_restored: bool = False
+    is_given: bool = False  # the instructor wrote it, but nbgrader does not track it
+    is_restored: bool = False  # the student had deleted it
 
     @property
     def binds(self) -> frozenset[str]:
@@ -23,10 +23,12 @@ class Placed:
 
     @property
     def is_own_work(self) -> bool:
+        """Whether the student wrote this cell: a filled-in answer, or scratch work."""
         return self.is_students and not self.is_given and not self.is_blank
 
     @property
     def is_students(self) -> bool:
+        """Whether the student may edit this cell: it is not a read-only cell or a check."""
         return self.role is None or self.role.is_answer
 
     @property
@@ -35,12 +37,16 @@ class Placed:
 
 
 def repair(cells: list[Cell], master: Master) -> tuple[list[Placed], list[str]]:
-    """Exactly one cell for each role, in an order that can run, and a note of each repair."""
+    """Match a submission's cells to the master's, and undo damage to them.
+
+    Returns the cells, with each master cell exactly once and in an order that can run, and a note
+    on each kind of repair.
+    """
     work = Repair(master)
     labelled = [master.role_by_label(cell) for cell in cells]
     claimed = set(labelled)
     for cell, role in zip(cells, labelled, strict=True):
-        # Text identifies only a cell that no id does, and only once.
+        # A match by text counts only if no other cell has matched that master cell.
         if role is None and (role := master.role_of(cell)) in claimed:
             role = None
         claimed.add(role)
@@ -54,7 +60,9 @@ def repair(cells: list[Cell], master: Master) -> tuple[list[Placed], list[str]]:
         cell, part = placed.cell, placed.role
         placed.cell = part.as_cell(cell.source) if part else Cell(cell.cell_type, cell.source)
         placed.cell.outputs, placed.cell.attachments = cell.outputs, cell.attachments
-    notes = [note.format(n=n, s="s" * (n > 1)) for note, n in work.repairs.items()]
+    notes = [
+        note.format(n=count, s="s" if count > 1 else "") for note, count in work.repairs.items()
+    ]
     return work.cells, notes
 
 
@@ -66,6 +74,7 @@ class Repair:
         self.repairs: Counter[str] = Counter()
 
     def take(self, cell: Cell, role: MasterCell | None) -> None:
+        """Add a submitted cell. A read-only one gets its text back, or is dropped if repeated."""
         is_given = not role and not self.master.free_cells.isdisjoint(
             [cell.source.strip(), *cell.labels()]
         )
@@ -93,7 +102,11 @@ class Repair:
             self.cells += [*added, placed] if role.is_check else [placed, *added]
 
     def choose_answer(self, role: MasterCell) -> None:
-        """A copy that was worked on, or else whichever cell defines the answer's name."""
+        """Decide which cell is the student's answer, and make other copies scratch.
+
+        It prefers a copy that was worked on, then any cell that defines the answer's name, then a
+        blank copy.
+        """
         copies = [placed for placed in self.cells if placed.role is role]
         worked = [placed for placed in copies if not placed.is_blank]
         if len(worked) > 1:
@@ -111,18 +124,26 @@ class Repair:
             self.cells.remove(stub)
             if not worked and names_in(role.source).binds - role.defines:
                 self.cells.insert(self.cells.index(chosen), stub)
-        chosen.role, self.found[role] = role, chosen
+        chosen.role = role
+        self.found[role] = chosen
 
     def likeliest(self, candidates: list[Placed], role: MasterCell) -> Placed | None:
-        """The last above the answer's check, as the student saw it, or else the last of all."""
+        """Pick the last candidate above the answer's check, or else the last of all.
+
+        The last one above the check is the one that the student saw being checked.
+        """
         if len(candidates) > 1:
-            checks = [p for p in self.cells if p.role and p.role.answer is role]
+            checks = [each for each in self.cells if each.role and each.role.answer is role]
             above = set(self.cells[: self.cells.index(checks[0])] if checks else [])
             candidates = [placed for placed in candidates if placed in above] or candidates
         return candidates[-1] if candidates else None
 
     def retyped(self, role: MasterCell) -> Placed | None:
-        """Never a cell that the instructor wrote, or the answer to another part of that name."""
+        """Find an answer that was typed into another cell, by the name that it defines.
+
+        The instructor's cells are never chosen, nor the answer to another exercise that defines the
+        same name.
+        """
         binding = [
             placed
             for placed in self.cells
@@ -131,8 +152,12 @@ class Repair:
             if not (placed.role and placed.role.defines & role.defines)
         ]
         if role.defines & functions_in(role.source).keys():
-            # `r = 3` in passing is not an attempt at the function r, if anything else is.
-            by_def = [p for p in binding if role.defines & functions_in(p.cell.source).keys()]
+            # For a function r, prefer a cell with `def r` to one that only says `r = 3`.
+            by_def = [
+                placed
+                for placed in binding
+                if role.defines & functions_in(placed.cell.source).keys()
+            ]
             binding = by_def or [placed for placed in binding if placed.role is None][:1]
         if not (chosen := self.likeliest(binding, role)):
             return None
@@ -144,6 +169,7 @@ class Repair:
         return pointer
 
     def restore_missing(self) -> None:
+        """Put each deleted cell back, after the one that precedes it in the master."""
         previous = None
         for role in self.master.cells:
             if role not in self.found:
@@ -155,7 +181,7 @@ class Repair:
             previous = role
 
     def reorder(self) -> None:
-        """A check follows its answer; given code comes before the cell that follows it."""
+        """Move each check below its answer, and given code above the cell that it leads to."""
         following = None
         for role in reversed(self.master.cells):
             if role.cell_type != "code" or role.is_picture:
@@ -163,7 +189,8 @@ class Repair:
             here = self.position(role)
             if role.is_check and role.answer:
                 answer = self.position(role.answer)
-                strayed = role.is_guarded and any(p.role for p in self.cells[answer + 1 : here])
+                between = self.cells[answer + 1 : here]
+                strayed = role.is_guarded and any(placed.role for placed in between)
                 if here < answer or strayed:
                     self.move(role, answer + 1)
             elif not role.is_answer and following and here > self.position(following):
@@ -177,4 +204,5 @@ class Repair:
     def move(self, role: MasterCell, to: int) -> None:
         self.repairs["Moved {n} cell{s} back into place."] += 1
         here = self.position(role)
-        self.cells.insert(to - (here < to), self.cells.pop(here))
+        placed = self.cells.pop(here)
+        self.cells.insert(to - 1 if here < to else to, placed)  # the pop shifted later cells up

@@ -1,4 +1,4 @@
-"""A release is stamped with a digest of its text, which shows if someone has typed in it since."""
+"""Tell whether anyone has typed in a released notebook, by the digest in its metadata."""
 
 import hashlib
 from collections.abc import Iterable

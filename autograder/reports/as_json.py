@@ -10,6 +10,7 @@ EXERCISE_KEYS = ("name", "status", "score", "max_score", "slip", "message")
 
 def json_line(result: Result) -> str:
     exercises = [{key: getattr(each, key) for key in EXERCISE_KEYS} for each in result.exercises]
-    line = json.dumps({k: getattr(result, k) for k in NOTEBOOK_KEYS} | {"exercises": exercises})
-    # GitHub finds a `##[command]` anywhere in a line. This is the same JSON without.
+    notebook = {key: getattr(result, key) for key in NOTEBOOK_KEYS}
+    line = json.dumps(notebook | {"exercises": exercises})
+    # GitHub Actions obeys a `##[command]` anywhere in a line. Escaping the [ keeps the JSON equal.
     return line.replace("##[", "##\\u005b")

@@ -1,4 +1,7 @@
-"""Results under GitHub Actions, which reads commands out of whatever a step prints."""
+"""Report results to GitHub Actions, as annotations and a step summary.
+
+Actions reads workflow commands out of whatever a step prints, so a student's text must be escaped.
+"""
 
 import contextlib
 import html
@@ -18,6 +21,7 @@ CUT_SHORT = "<p>The rest does not fit here. It is in the step's log.</p>\n"
 
 @contextlib.contextmanager
 def commands_stopped() -> Iterator[None]:
+    """Make Actions ignore workflow commands in whatever is printed inside this block."""
     token = secrets.token_hex(16)
     print(f"::stop-commands::{token}", flush=True)
     try:
@@ -33,20 +37,22 @@ def annotations(results: list[Result]) -> list[str]:
         if result.status != "graded"
     ]
     warnings = [
-        command("warning", result, f"{e.name} {marks(e.score, e.max_score)}", e.message)
+        command("warning", result, f"{each.name} {marks(each.score, each.max_score)}", each.message)
         for result in results
-        for e in result.exercises
-        if e.is_wrong
+        for each in result.exercises
+        if each.is_wrong
     ]
     return errors[:MAX_ANNOTATIONS] + warnings[:MAX_ANNOTATIONS]
 
 
 def command(kind: str, result: Result, title: str, message: str) -> str:
+    """Format one workflow command, which Actions shows as an annotation on the notebook."""
     file, title = (escaped(text, "%\n:,") for text in (result.notebook, title))
     return f"::{kind} file={file},title={title}::" + escaped(message, "%\n")
 
 
 def escaped(text: str, special: str) -> str:
+    """Percent-encode the `special` characters, and write out any control characters."""
     return re.sub(f"[{special}]", lambda found: f"%{ord(found[0]):02X}", inert(text))
 
 
@@ -60,11 +66,14 @@ def write_summary(results: list[Result], path: Path) -> None:
 
 
 def section(result: Result) -> str:
-    """HTML on one line, because Markdown is read again after an empty one."""
+    """Format one result for the step summary.
+
+    It is HTML on a single line, because GitHub would read anything after an empty line as Markdown.
+    """
     rows = "".join(
-        f"<tr><td>{SIGNS[e.status][0]} {literal(e.name)}</td>"
-        f"<td>{marks(e.score, e.max_score)}</td><td>{literal(e.message)}</td></tr>"
-        for e in result.exercises
+        f"<tr><td>{SIGNS[each.status][0]} {literal(each.name)}</td>"
+        f"<td>{marks(each.score, each.max_score)}</td><td>{literal(each.message)}</td></tr>"
+        for each in result.exercises
     )
     table = f"<table><tr><th>Exercise</th><th>Mark</th><th>Hint</th></tr>{rows}</table>"
     total = marks(result.score, result.max_score) if result.status == "graded" else result.status
@@ -73,5 +82,5 @@ def section(result: Result) -> str:
 
 
 def literal(text: str) -> str:
-    """As code, so that a web address or an @name does not become a link."""
+    """Format text as HTML code, so that a web address or an @name does not become a link."""
     return "<br>".join(f"<code>{html.escape(line)}</code>" for line in inert(text).splitlines())

@@ -32,5 +32,8 @@ def junit_xml(results: list[Result]) -> bytes:
 
 
 def explain(case: Element, tag: str, text: str) -> None:
-    """XML 1.0 cannot hold control characters, even escaped."""
+    """Add a failure, error or skipped element to a test case.
+
+    Control characters are written out, since XML 1.0 cannot hold them even when escaped.
+    """
     SubElement(case, tag, message=inert(text)).text = inert(text)

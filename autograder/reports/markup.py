@@ -29,10 +29,16 @@ LONGEST_PROSE = 20_000  # Markdown takes quadratic time on some text, so more is
 LONGEST_FORMULA = 1_000
 MACRO = re.compile(r"\\\w*(def|command|environment|Declare)")
 TEX = math_core.LatexToMathML(allow_unreliable_rendering=True)
-MATHML = """math mfrac mi mmultiscripts mn mo mover mpadded mphantom mprescripts mroot mrow mspace
-    msqrt mstyle msub msubsup msup mtable mtd mtext mtr munder munderover"""
-MATHML_ATTRIBUTES = """accent accentunder display displaystyle form linethickness lspace mathvariant
-    maxsize minsize movablelimits rspace scriptlevel stretchy style symmetric width"""
+MATHML_TAGS = {
+    "math", "mfrac", "mi", "mmultiscripts", "mn", "mo", "mover", "mpadded", "mphantom",
+    "mprescripts", "mroot", "mrow", "mspace", "msqrt", "mstyle", "msub", "msubsup", "msup",
+    "mtable", "mtd", "mtext", "mtr", "munder", "munderover",
+}  # fmt: skip
+MATHML_ATTRIBUTES = {
+    "accent", "accentunder", "display", "displaystyle", "form", "linethickness", "lspace",
+    "mathvariant", "maxsize", "minsize", "movablelimits", "rspace", "scriptlevel", "stretchy",
+    "style", "symmetric", "width",
+}  # fmt: skip
 STYLES = {"color", "justify-items", "padding-left", "padding-right", "text-align", "width"}
 PICTURE = Markup('<img alt="A picture" src="%s">')
 
@@ -51,30 +57,32 @@ class WithMathML(mistune.HTMLRenderer):
         return self.block_math(rf"\begin{{{name}}}{body}\end{{{name}}}")
 
 
-# What it lets through is cleaned afterwards.
+# This passes raw HTML and any link through. `cleaned` sanitizes the result.
 MARKDOWN = MarkdownWithMath(renderer=WithMathML(escape=False, allow_harmful_protocols=True))
 
 
 @functools.lru_cache(maxsize=1024)  # most of a notebook is the same for the whole class
 def prose(source: str, images: Images = ()) -> Markup:
+    """Render Markdown, with its formulas, as sanitized HTML."""
     if len(source) > LONGEST_PROSE:
         return preformatted(source)
     return cleaned(MARKDOWN.render(source), images)
 
 
 def cleaned(html: str, images: Images = ()) -> Markup:
+    """Sanitize HTML: remove scripts, unsafe links, and images that are not embedded."""
+
     def only_embedded(tag: str, attribute: str, value: str) -> str | None:
         if attribute == "src":
             value = dict(images).get(unquote(value).removeprefix("./"), value)
             return value if value.startswith("data:image/") else None
         return value if attribute != "href" or re.match("https?:|mailto:", value) else None
 
-    mathml = dict.fromkeys(MATHML.split(), set(MATHML_ATTRIBUTES.split()))
     return Markup(
         nh3.clean(
             html,
-            tags=nh3.ALLOWED_TAGS | set(mathml),
-            attributes=nh3.ALLOWED_ATTRIBUTES | mathml,
+            tags=nh3.ALLOWED_TAGS | MATHML_TAGS,
+            attributes=nh3.ALLOWED_ATTRIBUTES | dict.fromkeys(MATHML_TAGS, MATHML_ATTRIBUTES),
             filter_style_properties=STYLES,
             attribute_filter=only_embedded,
             url_schemes={"attachment", "data", "http", "https", "mailto"},
@@ -87,7 +95,7 @@ def preformatted(text: str) -> Markup:
 
 
 def cell_prose(source: str, attachments: Any, files: dict[str, Path]) -> Markup:
-    """A Markdown cell, with the images that were pasted into it or lie beside it."""
+    """Render a Markdown cell, embedding the images that are pasted in it or lie beside it."""
     pasted = [
         (f"attachment:{name}", f"data:{kind};base64,{joined(data[kind])}")
         for name, data in (attachments or {}).items()
@@ -99,7 +107,7 @@ def cell_prose(source: str, attachments: Any, files: dict[str, Path]) -> Markup:
 
 
 def output_html(output: dict[str, Any]) -> Markup:
-    """The richest form of a cell's output that is safe to show."""
+    """Render a cell's output in the richest of its formats that is safe to show."""
     data = {kind: joined(content) for kind, content in output.get("data", {}).items()}
     if kind := next((kind for kind in IMAGE_TYPES if kind in data), None):
         return PICTURE % f"data:{kind};base64,{data[kind]}"
@@ -114,10 +122,12 @@ def output_html(output: dict[str, Any]) -> Markup:
 
 
 def joined(text: Any) -> str:
+    """Join text that a notebook stores as a list of lines."""
     return "".join(map(str, text)) if isinstance(text, list) else str(text)
 
 
 def embedded(name: str, content: bytes) -> str:
+    """Return a file's content as a data: URL."""
     return f"data:{mimetypes.guess_type(name)[0]};base64,{base64.b64encode(content).decode()}"
 
 

@@ -1,1 +1,1 @@
-"""Running student code, confined, with nothing but bounded data coming back."""
+"""Run student code in a sandbox, from which only data of bounded size comes back."""

@@ -13,6 +13,7 @@ MAX_KEPT_BYTES = 32_000_000
 
 
 def entries(folder: str, depth: int = 0) -> Iterator[tuple[str, os.stat_result]]:
+    """Yield the path and status of everything under a folder, without following links."""
     if depth > MAX_DEPTH:
         raise PermissionError("folders are nested too deeply to measure")
     try:
@@ -26,7 +27,7 @@ def entries(folder: str, depth: int = 0) -> Iterator[tuple[str, os.stat_result]]
 
 
 def size_of(folder: Path) -> float:
-    """A folder that cannot be measured counts as full."""
+    """Return the bytes that a folder takes up, or infinity if it cannot be measured."""
     try:
         return sum(max(status.st_size, BLOCK) for _, status in entries(str(folder)))
     except OSError:
@@ -34,6 +35,7 @@ def size_of(folder: Path) -> float:
 
 
 def versions(folder: Path) -> dict[str, tuple[int, int]]:
+    """Return each regular file's size and modification time, by path."""
     return {
         path: (status.st_size, status.st_mtime_ns)
         for path, status in entries(str(folder))
@@ -42,20 +44,26 @@ def versions(folder: Path) -> dict[str, tuple[int, int]]:
 
 
 def changed_files(folder: Path, before: dict[str, tuple[int, int]]) -> dict[str, bytes]:
-    """What the notebook wrote, up to a limit."""
-    made, room = {}, MAX_KEPT_BYTES
+    """Read the files that are new or changed since `before`, up to MAX_KEPT_BYTES."""
+    made = {}
+    room = MAX_KEPT_BYTES
     for path, version in versions(folder).items():
-        if version != before.get(path) and version[0] <= room and os.access(path, os.R_OK):
-            room -= version[0]
+        size, _ = version
+        if version != before.get(path) and size <= room and os.access(path, os.R_OK):
+            room -= size
             made[os.path.relpath(path, folder)] = Path(path).read_bytes()
     return made
 
 
 def empty(folder: Path) -> None:
+    """Delete everything in a folder."""
     for child in folder.iterdir():
         try:
-            shutil.rmtree(child) if child.is_dir() else child.unlink()
+            if child.is_dir():
+                shutil.rmtree(child)
+            else:
+                child.unlink()
         except (OSError, RecursionError):
-            # Folders made unreadable or deeper than Python will go.
+            # The notebook made a folder unreadable, or nested folders past the recursion limit.
             subprocess.run(["chmod", "-Rf", "u+rwx", child], check=False)
             subprocess.run(["rm", "-rf", child], check=True)

@@ -1,4 +1,4 @@
-"""The trusted side's handle on the sandbox: a fork server, which starts one shell at a time."""
+"""Start and control the fork server, which forks one sandboxed shell at a time."""
 
 import contextlib
 import os
@@ -29,7 +29,11 @@ class NoSandbox(CannotRun):
 
 
 def server_environment() -> dict[str, str]:
-    """Nothing of the grader's, apart from what it takes to load the same libraries."""
+    """Build the server's environment variables.
+
+    Only those needed to load the same libraries are copied from the grader's, since the others may
+    hold secrets.
+    """
     needed = ("HOME", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
     return {name: os.environ[name] for name in needed if name in os.environ} | {
         **ONE_THREAD,
@@ -45,10 +49,14 @@ def server_environment() -> dict[str, str]:
 
 
 class ForkServer:
-    """Starts warming as soon as it is made."""
+    """The trusted side's handle on a fork server process.
+
+    The process starts at once, and loads its libraries in the background.
+    """
 
     def __init__(self, course: Course) -> None:
-        settings, self.limits = course.settings, course.settings.limits
+        settings = course.settings
+        self.limits = settings.limits
         if not settings.trust and sys.platform != "linux":
             raise NoSandbox("it needs Linux")
         readable = None if settings.trust else readable_paths(course)
@@ -71,12 +79,19 @@ class ForkServer:
                 start_new_session=True,
             )
         self.control = Channel(ours)
-        sizes = self.limits.memory_mb * MEGABYTE, self.limits.disk_mb * MEGABYTE
-        self.tell(Setup(str(self.folder), readable, library_folders(), settings.network, *sizes))
+        setup = Setup(
+            folder=str(self.folder),
+            readable=readable,
+            libraries=library_folders(),
+            network=settings.network,
+            memory_bytes=self.limits.memory_mb * MEGABYTE,
+            disk_bytes=self.limits.disk_mb * MEGABYTE,
+        )
+        self.tell(setup)
         self.loaded: set[str] = set()
 
     def warm(self, modules: list[str]) -> None:
-        """Have these imported before the next shell starts. It does not wait."""
+        """Ask the server to import these modules before its next fork, without waiting."""
         if new := [module for module in modules if module not in self.loaded]:
             self.loaded.update(new)
             self.tell(new)
@@ -89,16 +104,20 @@ class ForkServer:
         return int(self.hear())
 
     def end_shell(self) -> tuple[int, int]:
-        """Once all its processes are gone: its exit status, and the steps of its last request."""
+        """Kill the shell and its children, and wait for them.
+
+        Returns its exit status, and how many statements or calls of its last request had finished.
+        """
         self.tell("end")
         status, steps = self.hear()
         return status, steps
 
     def tell(self, message: object) -> None:
-        with contextlib.suppress(ConnectionError):  # `hear` reads its last words
+        with contextlib.suppress(ConnectionError):  # if it has died, `hear` reports that
             self.control.send(message)
 
     def hear(self) -> Any:
+        """Receive the server's reply. A string is the reason why it cannot work."""
         try:
             answer = msgspec.msgpack.decode(self.control.receive())
         except ConnectionError:
@@ -110,6 +129,6 @@ class ForkServer:
     def close(self) -> None:
         self.control.connection.close()
         self.server.wait()
-        if self.folder.exists():  # the server cannot clear what needs a chmod first
+        if self.folder.exists():  # the server may not chmod, so it can leave files behind
             empty(self.folder)
             self.folder.rmdir()

@@ -1,4 +1,4 @@
-"""What the trusted side and the shell say to each other, and how it is framed."""
+"""The messages between the trusted side and the sandbox, and the channel that carries them."""
 
 import select
 import socket
@@ -18,7 +18,7 @@ SHOWN_TYPES = ["text/plain", "image/png", "image/jpeg"]
 
 
 class Setup(Struct):
-    """Sent once, to the fork server."""
+    """The fork server's settings, sent once when it starts."""
 
     folder: str
     readable: list[str] | None  # None runs code unconfined
@@ -29,25 +29,32 @@ class Setup(Struct):
 
 
 class Execute(Struct, tag=True):
+    """Run a cell."""
+
     source: str
     label: str
     is_students: bool
-    statements: int | None = None  # run only so many: the next one stopped the shell before
+    statements: int | None = None  # run only this many, because the next one hung or crashed
 
 
 class Look(Struct, tag=True):
+    """Get the value of a name in the notebook."""
+
     name: str
 
 
 class Call(Struct, tag=True):
-    """The first call forks the shell. The fork serves every request until `Leave`."""
+    """Call a function once for each encoded tuple of arguments.
+
+    The first call forks the shell. That fork, the probe, serves every request until `Leave`.
+    """
 
     name: str
     arguments: list[bytes]
 
 
 class Leave(Struct, tag=True):
-    pass
+    """End the probe, and return to the shell as it was before the first `Call`."""
 
 
 Request = Execute | Look | Call | Leave
@@ -65,7 +72,11 @@ class Reply(Struct):
 
 
 class Channel:
-    """Messages over a socket, each after its length. One that does not block needs a `wait`."""
+    """Sends and receives length-prefixed messages over a socket.
+
+    For a non-blocking socket, pass `wait`: it is called with a poll event, and must return when the
+    socket is ready.
+    """
 
     def __init__(self, connection: socket.socket, wait: Wait = lambda event: None) -> None:
         self.connection, self.wait = connection, wait
@@ -85,7 +96,8 @@ class Channel:
         return self.read(length)
 
     def read(self, count: int) -> bytearray:
-        rest = memoryview(data := bytearray(count))
+        data = bytearray(count)
+        rest = memoryview(data)
         while rest:
             try:
                 if not (received := self.connection.recv_into(rest)):

@@ -8,19 +8,22 @@ from pathlib import Path
 from autograder.course import CannotRun, Course, bundled_course
 from autograder.files import around
 
-SYSTEM = """
-    /bin /sbin /lib /lib32 /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/share
-    /usr/local/bin /usr/local/lib /nix/store /dev/urandom /dev/random /dev/zero /etc/ld.so.cache
-    /etc/localtime /etc/alternatives /etc/fonts /etc/mime.types /var/cache/fontconfig
-"""
-NETWORK = """
-    /etc/hosts /etc/resolv.conf /etc/nsswitch.conf /etc/gai.conf /etc/ssl/certs /etc/pki/tls/certs
-"""
+SYSTEM = (
+    "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store",
+    "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/share",
+    "/usr/local/bin", "/usr/local/lib", "/dev/urandom", "/dev/random", "/dev/zero",
+    "/etc/ld.so.cache", "/etc/localtime", "/etc/alternatives", "/etc/mime.types",
+    "/etc/fonts", "/var/cache/fontconfig",
+)  # fmt: skip
+NETWORK = (
+    "/etc/hosts", "/etc/resolv.conf", "/etc/nsswitch.conf", "/etc/gai.conf",
+    "/etc/ssl/certs", "/etc/pki/tls/certs",
+)  # fmt: skip
 # A course may grant its own data/ folder, but not what holds answers or marks.
-NEVER_GRANTED = """
-    reference solution tests assignments submitted autograded feedback gradebook.db course.yml
-    nbgrader_config.py report.html .git .pushes
-"""
+NEVER_GRANTED = (
+    "reference", "solution", "tests", "assignments", "submitted", "autograded", "feedback",
+    "gradebook.db", "course.yml", "nbgrader_config.py", "report.html", ".git", ".pushes",
+)  # fmt: skip
 
 
 def library_folders() -> list[str]:
@@ -36,17 +39,19 @@ def library_folders() -> list[str]:
 
 
 def readable_paths(course: Course) -> list[str]:
+    """List the files and folders that the sandbox may read."""
     prefixes = [Path(prefix) for prefix in (sys.prefix, sys.base_prefix)]
-    wanted = [
-        *map(Path, SYSTEM.split() + NETWORK.split() * course.settings.network + library_folders()),
-        *(p / part for p in prefixes for part in ("bin", "lib", "lib64", "share", "pyvenv.cfg")),
-    ]
+    wanted = [Path(name) for name in (*SYSTEM, *library_folders())]
+    if course.settings.network:
+        wanted += map(Path, NETWORK)
+    for prefix in prefixes:
+        wanted += [prefix / name for name in ("bin", "lib", "lib64", "share", "pyvenv.cfg")]
     # share/foldlab is an installed copy of the course; share/nbgrader is the default exchange.
     shares = [prefix / "share" for prefix in (*prefixes, Path("/usr"), Path("/usr/local"))]
     staff = [share / name for share in shares for name in ("foldlab", "nbgrader")]
     staff += [bundled_course(), course.source, *course.private]
     staff += filter(None, (course.exchange, course.database_file))
-    staff += [course.root, *(course.root / name for name in NEVER_GRANTED.split())]
+    staff += [course.root, *(course.root / name for name in NEVER_GRANTED)]
     if course.root in course.granted:
         raise CannotRun("`read_paths` names the whole course. Name its data folder.")
     staff = [secret.resolve() for secret in staff if secret.exists()]

@@ -22,7 +22,10 @@ FORKS_BETWEEN_COUNTS = 16
 
 
 class Session:
-    """After `Stopped` is raised, the session is closed."""
+    """One sandboxed shell, in a fresh working folder that holds `files`.
+
+    If a request raises Stopped, the shell has been killed and the session is closed.
+    """
 
     def __init__(self, sandbox: ForkServer, files: Files, deadline: float) -> None:
         self.sandbox, self.deadline = sandbox, deadline
@@ -31,7 +34,9 @@ class Session:
         self.connection, theirs = socket.socketpair()
         with theirs:
             pid = sandbox.start_shell(theirs)
-        self.is_open, self.forks, self.steps = True, 0, 0
+        self.is_open = True
+        self.forks = 0
+        self.steps = 0
         greeting, self.listeners, _, _ = socket.recv_fds(self.connection, 1000, 1)
         if greeting != b".":
             self.close()
@@ -49,17 +54,22 @@ class Session:
         self.given = versions(self.work)
 
     def files_made(self) -> dict[str, bytes]:
-        """Only once the session is closed, when nothing can swap a file under us."""
+        """Read the files that the notebook wrote.
+
+        The session must be closed, so that no student's process can swap a file while it is being
+        read.
+        """
         assert not self.is_open
         return changed_files(self.work, self.given)
 
     def ask(self, request: Request) -> Reply:
+        """Send a request and return the reply. Raise Stopped on a crash or a broken limit."""
         self.watch.restart()
         try:
             self.channel.send(request)
             reply = REPLIES.decode(self.channel.receive())
             if reply.failure and reply.failure.name == "MemoryError":
-                raise self.watch.out_of_memory()  # what it took is still taken
+                raise self.watch.out_of_memory()  # the shell still holds the memory, so replace it
             if isinstance(request, Execute | Call):
                 self.watch.check_disk()
         except (ConnectionError, msgspec.MsgspecError, UnicodeError, RecursionError):
@@ -69,11 +79,13 @@ class Session:
         return reply
 
     def stop(self, stopped: Stopped) -> Stopped:
+        """Close the session, and return the exception with its count of finished steps."""
         self.close()
         stopped.steps = self.steps
         return stopped
 
     def wait(self, event: int) -> None:
+        """Block until the socket is ready, meanwhile checking limits and approving forks."""
         poll = select.poll()
         poll.register(self.connection, event)
         for listener in self.listeners:
@@ -89,7 +101,10 @@ class Session:
                 return
 
     def allow_fork(self) -> None:
-        """Each fork waits here for leave. RLIMIT_NPROC would not bind root."""
+        """Approve a fork that seccomp has paused, counting the processes now and then.
+
+        RLIMIT_NPROC would be simpler, but it does not apply to root.
+        """
         from seccompy.notify import Listener, RespFlag
 
         self.forks += 1
@@ -99,6 +114,7 @@ class Session:
             listener.respond(listener.recv().id, flags=RespFlag.CONTINUE)
 
     def close(self) -> int:
+        """Kill the shell, and return its exit status."""
         if not self.is_open:
             return 0
         self.is_open = False
@@ -110,6 +126,7 @@ class Session:
 
 
 def cause_of_death(status: int) -> str:
+    """Describe a shell's exit status to the student."""
     number = -status if status < 0 else status - 128
     if number == signal.SIGKILL:
         return "was killed, or broke the grader's connection to the notebook"
@@ -119,7 +136,10 @@ def cause_of_death(status: int) -> str:
 
 
 def for_own_code(course: Course) -> Course:
-    """The course's own notebooks use the sandbox where there is one, and do without elsewhere."""
+    """Return the course, with `trust` turned on if this machine has no sandbox.
+
+    This is for running the course's own notebooks, never a student's.
+    """
     try:
         with contextlib.closing(ForkServer(course)) as sandbox:
             Session(sandbox, {}, deadline=0).close()

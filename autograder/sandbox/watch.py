@@ -1,4 +1,4 @@
-"""The trusted side's watch over a running submission: time, memory, processes and disk."""
+"""Enforce a running submission's limits on time, memory, processes and disk, from outside."""
 
 import contextlib
 import errno
@@ -26,7 +26,7 @@ class Watch:
         self.restart()
 
     def restart(self) -> None:
-        """Each request has the time limits to itself."""
+        """Reset the clocks, since the time limits apply to each request separately."""
         self.next_tick = time.monotonic() + TICK
         self.cpu_at_start: float | None = None
         self.asleep = 0.0
@@ -40,13 +40,17 @@ class Watch:
         return found
 
     def tick(self) -> None:
-        """Waiting for a busy processor counts towards neither time limit."""
+        """Check every limit, at most once a TICK, and raise Stopped if one is passed.
+
+        Time spent waiting for a busy processor counts towards neither time limit.
+        """
         if time.monotonic() < self.next_tick:
             return
         cpu, is_busy = self.measure()
         if self.cpu_at_start is None:
             self.cpu_at_start = cpu - TICK
-        self.asleep += 0 if is_busy else TICK
+        if not is_busy:
+            self.asleep += TICK
         if cpu - self.cpu_at_start > self.limits.cpu_seconds:
             limit = f"the time limit of {self.limits.cpu_seconds:g} s"
             raise Stopped(f"ran past {limit}: an endless loop, or too slow")
@@ -55,9 +59,14 @@ class Watch:
         self.next_tick = time.monotonic() + TICK
 
     def measure(self) -> tuple[float, bool]:
-        """CPU seconds so far, and whether anything wants a processor. Checks the other limits."""
+        """Check the limits on processes, memory and disk.
+
+        Returns the CPU seconds used so far, and whether any process is running or ready to run.
+        """
         processes = self.processes()
-        cpu, memory, threads, deleted, is_busy, is_alive = 0.0, 0, 0, 0, False, False
+        cpu = 0.0
+        memory = threads = deleted = 0
+        is_busy = is_alive = False
         for process in processes:
             with contextlib.suppress(psutil.Error), process.oneshot():
                 status = process.status()
@@ -89,9 +98,10 @@ class Watch:
 
 
 def deleted_bytes(pid: int) -> int:
-    """Files that are open but deleted still take up the disk."""
+    """Total the size of a process's open but deleted files, which still take up disk."""
     total = 0
     with contextlib.suppress(OSError), os.scandir(f"/proc/{pid}/fd") as descriptors:
         for status in (descriptor.stat() for descriptor in descriptors):
-            total += 0 if status.st_nlink else status.st_size
+            if status.st_nlink == 0:
+                total += status.st_size
     return total

@@ -1,4 +1,7 @@
-"""Values as bytes. Decoding builds only plain data, so it is safe on bytes from a student."""
+"""Encode values as bytes, and decode them.
+
+Decoding builds only plain data, so it is safe on bytes that a student's code produced.
+"""
 
 import math
 import sys
@@ -25,7 +28,7 @@ class BadData(ValueError):
 
 @dataclass(frozen=True)
 class Opaque:
-    """Stands for an object that is not data. It equals nothing that a test could expect."""
+    """A placeholder for an object that is not data. It equals nothing that a test expects."""
 
     description: str
 
@@ -38,6 +41,8 @@ class Column(list[Any]):
 
 
 class Budget:
+    """Counts the items in a value, and refuses one that is too large or too deeply nested."""
+
     def __init__(self) -> None:
         self.items = MAX_ITEMS
 
@@ -71,7 +76,10 @@ def check_size(data: bytes | str, limit: int) -> None:
 
 
 def flatten(value: Any, budget: Budget, depth: int) -> Any:
-    """Into what msgpack can hold. Anything else becomes a dict with one key, its tag."""
+    """Convert a value to types that msgpack can hold.
+
+    A type that msgpack lacks becomes a dict with one key, the type's tag.
+    """
     budget.spend(1, depth)
     if value is None or isinstance(value, bool):
         return value
@@ -99,7 +107,7 @@ def flatten(value: Any, budget: Budget, depth: int) -> Any:
 
 
 def simplify(value: Any) -> Any:
-    """The same value as an ordinary Python one, where there is such a thing."""
+    """Convert a numpy, sympy, decimal or complex value to a plain Python one, if possible."""
     if isinstance(value, ndarray | generic):
         return float(value) if value.dtype.kind == "f" and not value.ndim else value.tolist()
     if isinstance(value, Decimal):
@@ -114,6 +122,7 @@ def simplify(value: Any) -> Any:
 
 
 def take_apart(value: Any) -> tuple[str, Iterable[Any]]:
+    """Return the tag for a value's type, and the parts from which to rebuild it."""
     if value is ...:
         return "dots", []
     if isinstance(value, Column):
@@ -139,6 +148,7 @@ def take_apart(value: Any) -> tuple[str, Iterable[Any]]:
 
 
 def rebuild(flat: Any, budget: Budget, depth: int) -> Any:
+    """Undo `flatten`, checking every part, since the data may be forged."""
     budget.spend(1, depth)
     if flat is None or isinstance(flat, int | float | str):
         return flat
@@ -160,6 +170,7 @@ def rebuild(flat: Any, budget: Budget, depth: int) -> Any:
 
 
 def put_together(tag: str, parts: list[Any]) -> Any:
+    """Undo `take_apart`."""
     match tag, parts:
         case "tuple", _:
             return tuple(parts)

@@ -1,4 +1,7 @@
-"""Comparing a student's data with what was wanted. Whatever they gave, these only raise Wrong."""
+"""Compare a student's data with the expected value.
+
+Whatever the student gave, the only exception that these functions raise is Wrong.
+"""
 
 import math
 import re
@@ -21,7 +24,11 @@ Shape = tuple[int | None, ...]
 
 
 class Mismatch(Wrong):
-    """Carries what was wanted, which feedback shows for a function and never for a value."""
+    """The answer differs from the expected value, `want`.
+
+    Feedback shows `want` for a function's output. It never does for a value exercise, where that
+    would be the answer.
+    """
 
     def __init__(self, reason: str, want: Any, is_about_form: bool) -> None:
         super().__init__(reason)
@@ -29,6 +36,7 @@ class Mismatch(Wrong):
 
 
 def expect(got: Any, want: Any, within: float | None = None) -> None:
+    """Raise Mismatch unless `got` equals `want`, with numbers compared to a tolerance."""
     if found := difference(got, want, within):
         where, problem = found
         subject = f"its entry {where}" if where else "that"
@@ -36,7 +44,7 @@ def expect(got: Any, want: Any, within: float | None = None) -> None:
 
 
 def difference(got: Any, want: Any, within: float | None = None) -> tuple[str, str] | None:
-    """Where the first difference is, such as "[1][0]", and what is wrong there."""
+    """Find the first difference: its place, such as "[1][0]", and what is wrong there."""
     if isinstance(want, np.ndarray | np.generic):
         want = want.tolist()
     if isinstance(got, np.ndarray):
@@ -53,13 +61,15 @@ def difference(got: Any, want: Any, within: float | None = None) -> tuple[str, s
         return "", f"should be a sequence of {len(want)}, not {kind_of(got)}"
     if len(got) != len(want):
         return "", f"should have length {len(want)}, not {len(got)}"
-    for index, (mine, theirs) in enumerate(zip(got, want, strict=True)):
-        if found := difference(mine, theirs, within):
-            return f"[{index}]{found[0]}", found[1]
+    for index, (got_item, want_item) in enumerate(zip(got, want, strict=True)):
+        if found := difference(got_item, want_item, within):
+            where, problem = found
+            return f"[{index}]{where}", problem
     return None
 
 
 def difference_from_other(got: Any, want: Any, within: float | None) -> tuple[str, str] | None:
+    """Like `difference`, where `want` is not a plain number or a sequence."""
     if type(want).__module__.startswith("sympy"):
         from autograder.values.trees import simplify
 
@@ -71,15 +81,16 @@ def difference_from_other(got: Any, want: Any, within: float | None) -> tuple[st
 
 
 def is_close(got: Any, want: Any, within: float | None) -> bool:
+    """Whether two numbers agree: to `within` if it is given, else to a relative tolerance."""
     if got == want:
         return True
     if within == 0:
         return isinstance(got, float) and abs(got) < 2**53 and as_fraction(got) == want
     try:
-        if got != got:
+        if got != got:  # only NaN differs from itself; math.isnan overflows on a large int
             return bool(want != want)
         scale = max(1, abs(want))
-        # The hair on `within` is so that 0.078 is within 0.001 of 0.079 in floats too.
+        # `within` is widened slightly, or rounding would put 0.078 over 0.001 away from 0.079.
         allowed = RELATIVE_TOLERANCE * scale if within is None else within * (1 + 1e-9)
         return bool(abs(got - want) <= allowed < math.inf)
     except OverflowError:
@@ -87,7 +98,10 @@ def is_close(got: Any, want: Any, within: float | None) -> bool:
 
 
 def as_fraction(x: float | Fraction) -> Fraction:
-    """The short decimal or simple fraction that a finite float is a rounding of, or else itself."""
+    """Convert a finite float to the fraction that was meant: 0.1 + 0.2 gives 3/10.
+
+    A float that is not near a short decimal or a simple fraction keeps its exact value.
+    """
     itself = Fraction(x)
     if not isinstance(x, float) or (itself.denominator == 1 and abs(x) <= 2**53):
         return itself
@@ -99,6 +113,7 @@ def as_fraction(x: float | Fraction) -> Fraction:
 
 
 def kind_of(got: Any) -> str:
+    """Describe a value's type to a student."""
     if isinstance(got, str):
         return "text (leave out the quotes)"
     if isinstance(got, (*SEQUENCES, np.ndarray)):
@@ -109,6 +124,7 @@ def kind_of(got: Any) -> str:
 
 
 def parts(got: Any, count: int | None = None, what: str = "it") -> list[Any]:
+    """Return a sequence's items. Raise Wrong if it is no sequence, or not `count` long."""
     if isinstance(got, np.ndarray):
         got = got.tolist()
     if not isinstance(got, SEQUENCES):
@@ -119,6 +135,10 @@ def parts(got: Any, count: int | None = None, what: str = "it") -> list[Any]:
 
 
 def numbers(got: Any, shape: Shape, what: str, convert: Callable[[Any], Any]) -> Any:
+    """Check that `got` is nested numbers of this shape, and convert each one.
+
+    A length of None in `shape` allows any length. `what` names the value in messages.
+    """
     if not shape:
         if not isinstance(got, NUMBERS):
             raise Wrong(f"{what} should be one number, not {kind_of(got)}")
@@ -146,7 +166,7 @@ def floats(got: Any, shape: Shape = (), what: str = "it") -> Any:
 
 
 def letters(got: Any) -> set[str]:
-    """{"A", "C"}, ["a", "c"] and "A, C" are the same choice."""
+    """Read a multiple-choice answer: {"A", "C"}, ["a", "c"] and "A, C" are all the same."""
     items = [got] if isinstance(got, str) else got
     if isinstance(items, (*SEQUENCES, set)) and all(isinstance(item, str) for item in items):
         ticked = set(re.sub(r"[\s,{}'\"]", "", "".join(items)).upper())
@@ -164,4 +184,5 @@ def expect_choice(got: Any, right: str) -> None:
 
 
 def ticks(letter: str) -> Callable[[Any], bool]:
+    """Make a slip's `when` predicate: whether the answer includes this option."""
     return lambda got: letter in letters(got)

@@ -1,4 +1,4 @@
-"""What comes back from a student's code in place of a value."""
+"""The ways in which a student's code can fail to give a value."""
 
 from msgspec import Struct
 
@@ -6,7 +6,7 @@ STOPPED = "Stopped"  # the name of a Failure that stands for a `Stopped`
 
 
 class Failure(Struct, frozen=True):
-    """An exception in the sandbox. `function` is the student's function that raised it."""
+    """An exception raised in the sandbox. `function` is the student's function that raised it."""
 
     name: str
     text: str
@@ -17,10 +17,13 @@ class Failure(Struct, frozen=True):
 
 
 class Stopped(Exception):
-    """The shell had to be ended. The message continues a sentence that begins "It ..."."""
+    """The shell hung, crashed or passed a limit, and was killed.
 
-    steps = 0  # the statements or calls that finished first
+    The message is a sentence without its subject, such as "made Python exit".
+    """
+
+    steps = 0  # how many statements or calls finished before it was stopped
 
 
 class OutOfPatience(Exception):
-    """The whole submission is past a limit that no ordinary accident reaches."""
+    """The submission as a whole took too long, or crashed too often, to be marked."""

@@ -1,10 +1,11 @@
 """Prove two formulas equal, one piece at a time.
 
-A piece fixes the sign of everything on which either formula branches. On it neither has a kink, so
-sympy can multiply out their difference. Where that is not 0, z3 says whether the piece is empty.
+A piece is a region in which every expression that either formula branches on has a fixed sign.
+Neither formula has a kink there, so sympy can expand their difference. If that is not 0, z3 decides
+whether the piece has any points.
 
-The search is depth first, by replay. Meeting Max(0, x), a piece takes x > 0 and leaves x < 0 as a
-neighbour: a list of choices, with which another piece will work the formulas out from the start.
+The search is depth first. On meeting Max(0, x), a piece assumes x > 0 and records x < 0 as a
+neighbour. A neighbour is a list of signs, with which the formulas are later evaluated afresh.
 """
 
 import math
@@ -18,15 +19,21 @@ from autograder.values.formula_values import Place, Point, TooLarge, Undecided, 
 
 MAX_PIECES = 1000
 FREE_SPLITS = 4  # up to this many, visiting empty pieces is quicker than asking z3 about them
-Z3_DEGREE, Z3_STEPS, Z3_MILLISECONDS = 12, 200_000, 20_000
+Z3_DEGREE = 12
+Z3_STEPS = 200_000
+Z3_MILLISECONDS = 20_000
 
 
 class Empty(Exception):
-    """No place has the signs that were chosen."""
+    """No point has the signs that were chosen."""
 
 
 class Piece(Point):
-    """Values on the piece that takes these signs, in the order in which they are asked for."""
+    """Evaluates formulas symbolically on one piece.
+
+    `choices` gives the sign of each expression that is branched on, in the order in which they are
+    met.
+    """
 
     def __init__(self, domain: list[sp.Symbol], choices: list[int]) -> None:
         super().__init__({symbol.name: symbol for symbol in domain})
@@ -47,26 +54,33 @@ class Piece(Point):
         return self.choose(above)
 
     def choose(self, value: sp.Expr) -> int:
+        """Return this expression's sign on the piece, splitting the piece if it is new."""
         if value == 0 or value.is_positive:
             return int(value != 0)
         if value not in self.signs:
             if len(self.signs) == len(self.choices):
                 if len(self.signs) >= FREE_SPLITS and self.find_place() is None:
                     raise Empty
-                # A real polynomial's zeros are a kink, and left out. Others may fill a region.
+                # The zeros of a polynomial in real symbols are only a kink, so they are skipped.
+                # The zeros of anything else may fill a region, which needs its own piece.
                 is_thin = self.polynomial(value) and not any(map(is_integer, value.free_symbols))
-                self.neighbours += [[*self.choices, s] for s in ([-1] if is_thin else [-1, 0])]
+                other_signs = [-1] if is_thin else [-1, 0]
+                self.neighbours += [[*self.choices, sign] for sign in other_signs]
                 self.choices = [*self.choices, 1]
             self.signs[value] = self.choices[len(self.signs)]
         return self.signs[value]
 
     def smooth(self, function: Any, *arguments: sp.Expr) -> sp.Expr:
-        """In one spelling, so that equal values cancel."""
+        """Apply a function, rewritten in terms of exp and erf so that equal values cancel."""
         value = function(*map(expanded, arguments))
         return value.rewrite(sp.erfc, sp.erf).rewrite([sp.sinh, sp.cosh, sp.tanh], sp.exp)
 
     def floor(self, value: sp.Expr) -> sp.Expr:
-        """Decides N*(N+1)//2: a fractional part that is fixed up to the degree is fixed for all."""
+        """Take the floor of a polynomial in integers, such as N*(N+1)/2.
+
+        If its fractional part is the same at every integer point up to its degree, it is the same
+        everywhere. Otherwise this raises Undecided.
+        """
         polynomial = self.polynomial(expanded(value))
         if polynomial is None or not all(map(is_integer, value.free_symbols)):
             raise Undecided
@@ -77,30 +91,44 @@ class Piece(Point):
         return value - remainder
 
     def polynomial(self, value: sp.Expr) -> sp.Poly | None:
-        """If it is one, with rational coefficients and a degree fit for z3."""
+        """Convert to a polynomial that z3 can handle, or return None.
+
+        It must have rational coefficients and a degree of at most Z3_DEGREE.
+        """
         found = value.as_poly(*self.domain) if self.domain else None
         if found is None or found.domain not in (sp.ZZ, sp.QQ):
             return None
         return found if found.total_degree() <= Z3_DEGREE else None
 
     def conditions(self) -> list[tuple[sp.Poly, set[int]]]:
-        """The signs allowed where the formulas differ. Leaving some out only widens the piece."""
+        """List the polynomials, with their signs, that say where the formulas differ.
+
+        A condition that is not a polynomial is left out. That is safe, since it only widens the
+        piece.
+        """
         wanted = [*((value, {sign}) for value, sign in self.signs.items()), (self.gap, {-1, 1})]
         return [(found, signs) for value, signs in wanted if (found := self.polynomial(value))]
 
     def is_off_kinks(self) -> bool:
-        """Whether each zero met at a place in this piece is known to be more than a kink."""
+        """Whether a difference at a point of this piece counts, even on a branch.
+
+        It does if every branch is on a polynomial that is non-zero here or has only integer
+        symbols.
+        """
         return all(
             self.polynomial(value) and (sign or all(map(is_integer, value.free_symbols)))
             for value, sign in self.signs.items()
         )
 
     def find_place(self) -> Place | None:
-        """Somewhere that meets the conditions, or None if there is provably nowhere."""
+        """Ask z3 for a point that meets the conditions. Return None if there is none."""
         import z3  # slow to load, and most answers are settled without it
 
         context = z3.Context()  # a fresh one, so that earlier answers cannot sway this one
-        xs = [(z3.Int if s.is_integer else z3.Real)(n, context) for n, s in enumerate(self.domain)]
+        xs = [
+            z3.Int(index, context) if symbol.is_integer else z3.Real(index, context)
+            for index, symbol in enumerate(self.domain)
+        ]
         has_integers = any(map(is_integer, self.domain))
         solver = z3.SimpleSolver(context) if has_integers else z3.SolverFor("QF_NRA", context)
         solver.set(rlimit=Z3_STEPS, timeout=Z3_MILLISECONDS)
@@ -141,7 +169,10 @@ def is_integer(symbol: sp.Symbol) -> bool:
 
 
 def unproved_pieces(got: sp.Expr, want: sp.Expr, domain: list[sp.Symbol]) -> Iterator[Piece]:
-    """Each piece, possibly empty, on which algebra does not show that the formulas agree."""
+    """Yield each piece on which the formulas' difference does not expand to 0.
+
+    Such a piece may turn out to be empty.
+    """
     pending: list[list[int]] = [[]]
     for _ in range(MAX_PIECES):
         piece = Piece(domain, pending.pop())

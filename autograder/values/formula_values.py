@@ -1,4 +1,4 @@
-"""Work out a formula from its leaves up, refusing what would explode and resolving each kink."""
+"""Evaluate a formula at a point, refusing values that would be too large to compute."""
 
 import math
 from functools import cmp_to_key
@@ -8,7 +8,10 @@ import sympy as sp
 
 from autograder.values.compare import as_fraction
 
-MAX_BITS, MAX_EXPONENT, MAX_DEGREE, MAX_TERMS = 2048, 1000, 40, 2000
+MAX_BITS = 2048
+MAX_EXPONENT = 1000
+MAX_DEGREE = 40
+MAX_TERMS = 2000
 NOISE = sp.Rational(1, 10**40)  # below this, a rounded value cannot be told from 0
 SMOOTH = (sp.exp, sp.sinh, sp.cosh, sp.tanh, sp.sin, sp.cos, sp.erf, sp.erfc)
 Place = dict[str, sp.Rational]
@@ -19,7 +22,7 @@ class Undefined(Exception):
 
 
 class Undecided(Exception):
-    """The formula may have a value here, but it is out of reach."""
+    """The formula may have a value here, but the grader cannot compute it."""
 
 
 class TooLarge(Undecided):
@@ -27,13 +30,18 @@ class TooLarge(Undecided):
 
 
 class Point:
-    """Values at one place: exact, except that functions such as exp are rounded to `digits`."""
+    """Evaluates formulas at one point.
+
+    Values are exact, except that functions such as exp are rounded to `digits` digits.
+    """
 
     def __init__(self, symbols: Place, digits: int = 0) -> None:
-        self.symbols, self.digits, self.on_kink = symbols, digits, False
+        self.symbols = symbols
+        self.digits = digits
+        self.on_kink = False
 
     def sign(self, value: sp.Expr) -> int:
-        """Every kink, jump and pole asks this."""
+        """Return -1, 0 or 1, and set `on_kink` for 0. Every branch in a formula is decided here."""
         if value.is_Float and abs(value) < NOISE:
             raise Undecided
         self.on_kink |= value.is_zero
@@ -43,11 +51,12 @@ class Point:
         return self.sign(one - other)
 
     def smooth(self, function: Any, *arguments: sp.Expr) -> sp.Expr:
+        """Apply a function that has no kinks, such as exp."""
         return function(*(each.evalf(self.digits) for each in arguments)).evalf(self.digits)
 
     def floor(self, value: sp.Expr) -> sp.Expr:
         nearest = sp.floor(value + sp.S.Half)
-        return nearest - int(self.sign(value - nearest) < 0)
+        return nearest - 1 if self.sign(value - nearest) < 0 else nearest
 
     def value(self, node: sp.Basic) -> sp.Expr:
         match node:
@@ -68,6 +77,7 @@ class Point:
         return bounded(self.apply(node.func, *map(self.value, node.args)))
 
     def holds(self, node: sp.Basic) -> bool:
+        """Evaluate a condition, such as that of a Piecewise branch."""
         match node:
             case sp.And() | sp.Or():  # lazily, since one condition may guard the next
                 return (all if isinstance(node, sp.And) else any)(map(self.holds, node.args))
@@ -76,7 +86,8 @@ class Point:
             case sp.ITE(args=[condition, then, otherwise]):
                 return self.holds(then if self.holds(condition) else otherwise)
             case sp.Rel(args=sides) if {sp.oo, -sp.oo} & {*sides}:
-                return bool(node.func(*(s if s in (sp.oo, -sp.oo) else 0 for s in sides)))
+                # Any finite number compares with infinity as 0 does.
+                return bool(node.func(*(side if side in (sp.oo, -sp.oo) else 0 for side in sides)))
             case sp.Rel(args=[left, right]):
                 return bool(node.func(self.order(self.value(left), self.value(right)), 0))
             case sp.true | sp.false:
@@ -108,7 +119,7 @@ class Point:
             case sp.factorial, [n] if modest(n).is_nonnegative:
                 return sp.factorial(n) if n.is_integer else self.smooth(operation, n)
             case sp.binomial, [n, k] if modest(k).is_Integer:
-                return sp.Mul(*((n - i) / (i + 1) for i in range(k))) * int(k.is_nonnegative)
+                return sp.S.Zero if k < 0 else sp.Mul(*((n - i) / (i + 1) for i in range(k)))
             case (sp.DiracDelta | sp.log, [_]) | (_, []):  # also nan, infinity and i
                 raise Undefined
         raise Undecided
@@ -123,12 +134,12 @@ class Point:
         if (sign := self.sign(base)) > 0:
             return self.apply(sp.exp, exponent * self.smooth(sp.log, base))
         if sign == 0 and self.sign(exponent) >= 0:
-            return sp.Integer(1 - self.sign(exponent))
+            return sp.S.Zero if self.sign(exponent) else sp.S.One  # 0**0 is 1
         raise Undefined if exponent.is_number else Undecided
 
 
 def number_meant(number: sp.Float) -> sp.Expr:
-    """0.1 is 1/10, math.e is e, and math.sqrt(2) is the root of 2."""
+    """Convert a float to the exact number that was meant: 0.1 to 1/10, math.e to e."""
     x = float(number)
     if not math.isfinite(x * x) or (x == 0 and not number.is_zero):
         raise TooLarge
@@ -139,7 +150,7 @@ def number_meant(number: sp.Float) -> sp.Expr:
 
 
 def exact_root(value: sp.Expr) -> sp.Expr | None:
-    """The rational function whose square this is, if there is one."""
+    """Return the square root if it is a rational function, or else None."""
     above, below = value.as_numer_denom()
     try:
         scale, factors = sp.sqf_list(expanded(above * below))
@@ -151,6 +162,7 @@ def exact_root(value: sp.Expr) -> sp.Expr | None:
 
 
 def bounded(value: sp.Expr) -> sp.Expr:
+    """Return the value, or raise TooLarge if it holds a huge number or a high power."""
     for part in sp.preorder_traversal(value):
         if part.is_Rational and max(abs(part.p), part.q).bit_length() > MAX_BITS:
             raise TooLarge
@@ -160,6 +172,7 @@ def bounded(value: sp.Expr) -> sp.Expr:
 
 
 def modest(exponent: sp.Expr) -> sp.Expr:
+    """Return the value, or raise TooLarge if it is too large to be an exponent."""
     if exponent.is_number and abs(exponent) > MAX_EXPONENT:
         raise TooLarge
     return exponent
@@ -172,7 +185,7 @@ def expanded(value: sp.Expr) -> sp.Expr:
 
 
 def count_terms(node: sp.Basic) -> int:
-    """At most how many there would be, once it is multiplied out."""
+    """Return an upper bound on the number of terms in the expanded formula."""
     counts = [min(count_terms(each), MAX_TERMS + 1) for each in node.args]
     if node.is_Pow and node.exp.is_Rational:
         power = min(abs(int(node.exp)) or 1, MAX_TERMS)

@@ -11,10 +11,15 @@ from autograder.values.formula_proof import is_integer, unproved_pieces
 from autograder.values.formula_values import NOISE, Place, Point, TooLarge, Undecided, Undefined
 from autograder.values.verdicts import Hold, Wrong
 
-# Places are drawn from each row in turn, so the first counterexample is the easiest to check.
-COORDINATES = ["1 2 -1 -2", "0 1 2 3 -1 -2 -3", "1/2 3/2 -1/2 -3/2 4 5 -4", "1/8 -1/8 7 -9 30 -30"]
+# Test points are drawn from each row in turn, so the first counterexample is the easiest to check.
+COORDINATES = [
+    ("1", "2", "-1", "-2"),
+    ("0", "1", "2", "3", "-1", "-2", "-3"),
+    ("1/2", "3/2", "-1/2", "-3/2", "4", "5", "-4"),
+    ("1/8", "-1/8", "7", "-9", "30", "-30"),
+]
 PLACES_A_ROW = 6
-MAX_STRANGERS = 6
+MAX_UNKNOWN_SYMBOLS = 6
 
 
 def expect_formula(got: object, want: sp.Expr) -> sp.Expr:
@@ -46,16 +51,25 @@ def as_formula(answer: object) -> sp.Expr:
 
 @lru_cache(maxsize=1024)
 def verdict_on(got: sp.Expr, want: sp.Expr) -> sp.Expr | Wrong | Hold:
+    """Return `got` in the symbols of `want` if they are equal, or else the exception to raise.
+
+    The exception is returned, not raised, so that it is cached too.
+    """
     if got == want:
         return got
     known = {symbol.name: symbol for symbol in want.atoms(sp.Symbol)}
-    strangers = sorted({symbol.name for symbol in got.atoms(sp.Symbol)} - known.keys())
-    domain = [known[name] for name in sorted(known)] + [sp.Symbol(name) for name in strangers]
-    fault = Hold() if len(strangers) > MAX_STRANGERS else find_fault(got, want, domain)
-    if fault and strangers:
-        names = ", ".join(n[:20] if n.isidentifier() else ascii(n[:20]) for n in strangers[:3])
-        return Wrong(f"it uses {names}, but may use only {', '.join(sorted(known)) or 'numbers'}")
-    renamed = {s: known[s.name] for s in got.atoms(sp.Symbol) if known.get(s.name, s) != s}
+    unknown = sorted({symbol.name for symbol in got.atoms(sp.Symbol)} - known.keys())
+    domain = [known[name] for name in sorted(known)] + [sp.Symbol(name) for name in unknown]
+    fault = Hold() if len(unknown) > MAX_UNKNOWN_SYMBOLS else find_fault(got, want, domain)
+    if fault and unknown:
+        shown = (name[:20] if name.isidentifier() else ascii(name[:20]) for name in unknown[:3])
+        allowed = ", ".join(sorted(known)) or "numbers"
+        return Wrong(f"it uses {', '.join(shown)}, but may use only {allowed}")
+    renamed = {
+        symbol: known[symbol.name]
+        for symbol in got.atoms(sp.Symbol)
+        if known.get(symbol.name, symbol) != symbol
+    }
     if fault or not renamed:
         return fault or got
     with sp.evaluate(False):
@@ -63,8 +77,12 @@ def verdict_on(got: sp.Expr, want: sp.Expr) -> sp.Expr | Wrong | Hold:
 
 
 def find_fault(got: sp.Expr, want: sp.Expr, domain: list[sp.Symbol]) -> Wrong | Hold | None:
-    """Try small places first. If none shows a difference, prove that there is none, or find it."""
-    places, too_large = small_places(tuple(domain)), 0
+    """Look for a point where two formulas differ. Return None if they are proved equal.
+
+    Small points are tried first, since they are quick, and easy for a student to check.
+    """
+    places = small_places(tuple(domain))
+    too_large = 0
     for place in places:
         try:
             if fault := fault_at(place, got, want, kinks_count=all(map(is_integer, domain))):
@@ -86,9 +104,14 @@ def find_fault(got: sp.Expr, want: sp.Expr, domain: list[sp.Symbol]) -> Wrong | 
 
 
 def fault_at(place: Place, got: sp.Expr, want: sp.Expr, kinks_count: bool) -> Wrong | None:
+    """Compare two formulas at one point. Return Wrong only if they certainly differ there.
+
+    A difference exactly on a kink is ignored, unless `kinks_count` is true.
+    """
     gaps = []
     for digits in (50, 150):  # a gap that is only rounding changes with the precision
-        point, right = Point(place, digits), None
+        point = Point(place, digits)
+        right = None
         try:
             right = point.value(want)
             value = point.value(got)
@@ -115,11 +138,19 @@ def fault_at(place: Place, got: sp.Expr, want: sp.Expr, kinks_count: bool) -> Wr
 
 @lru_cache(maxsize=64)
 def small_places(domain: tuple[sp.Symbol, ...]) -> list[Place]:
-    rng, places = random.Random(0), []
+    """Return a fixed list of simple points that meet the symbols' assumptions."""
+    rng = random.Random(0)
+    places = []
     for row in COORDINATES:
-        numbers = [sp.Rational(x) for x in row.split()]
-        options = {s.name: [x for x in numbers if sp.check_assumptions(x, s)] for s in domain}
-        drawn = [{n: rng.choice(xs) for n, xs in options.items()} for _ in range(PLACES_A_ROW)]
+        numbers = [sp.Rational(text) for text in row]
+        options = {
+            symbol.name: [number for number in numbers if sp.check_assumptions(number, symbol)]
+            for symbol in domain
+        }
+        drawn = [
+            {name: rng.choice(allowed) for name, allowed in options.items()}
+            for _ in range(PLACES_A_ROW)
+        ]
         for place in sorted(drawn, key=lambda place: sum(map(abs, place.values()))):
             if place not in places:
                 places.append(place)

@@ -1,4 +1,4 @@
-"""A value as a student would write it, on one line of bounded length."""
+"""Format a value as a student would write it, on one line of bounded length."""
 
 import sys
 from collections.abc import Iterator
@@ -22,6 +22,7 @@ def show(value: Any, limit: int = 300) -> str:
 
 
 def pieces(value: Any) -> Iterator[str]:
+    """Yield the text bit by bit, so that `show` can stop early on a large value."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, set):
@@ -30,14 +31,18 @@ def pieces(value: Any) -> Iterator[str]:
         is_list = isinstance(value, list)
         yield "[" if is_list else "("
         for index, item in enumerate(value):
-            yield ", " * (index > 0)
+            if index > 0:
+                yield ", "
             yield from pieces(item)
-        yield "]" if is_list else ",)" if len(value) == 1 else ")"
+        if not is_list and len(value) == 1:
+            yield ","
+        yield "]" if is_list else ")"
     else:
         yield leaf(value)
 
 
 def leaf(value: Any) -> str:
+    """Format a value that is not a list, tuple or set."""
     if isinstance(value, float):
         if value.is_integer() and 1e8 <= abs(value) < LONGEST_INTEGER:
             return f"{value:.1f}"  # every digit, to show where it has lost some

@@ -1,4 +1,8 @@
-"""sympy formulas as flat lists, rebuilt from an allow-list and never evaluated on the way."""
+"""Convert sympy formulas to flat lists and back.
+
+A formula is rebuilt only from allowed operations, and without being evaluated, so a student's
+formula can neither run code nor take long to load.
+"""
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
@@ -19,21 +23,51 @@ CONSTANTS = {
 OPERATIONS = {
     operation.__name__: operation
     for operation in (
-        *(sp.Add, sp.Mul, sp.Pow, sp.Abs, sp.Max, sp.Min, sp.sign, sp.Heaviside, sp.DiracDelta),
-        *(sp.Piecewise, ExprCondPair, sp.And, sp.Or, sp.Not, sp.ITE),
-        *(sp.Lt, sp.Le, sp.Gt, sp.Ge, sp.Eq, sp.Ne),
-        *(sp.exp, sp.log, sp.erf, sp.erfc, sp.tanh, sp.sinh, sp.cosh, sp.sin, sp.cos),
-        *(sp.floor, sp.ceiling, sp.Mod, sp.binomial, sp.factorial),
-    )
+        sp.Add,
+        sp.Mul,
+        sp.Pow,
+        sp.Abs,
+        sp.Max,
+        sp.Min,
+        sp.sign,
+        sp.Heaviside,
+        sp.DiracDelta,
+        sp.Piecewise,
+        ExprCondPair,
+        sp.And,
+        sp.Or,
+        sp.Not,
+        sp.ITE,
+        sp.Lt,
+        sp.Le,
+        sp.Gt,
+        sp.Ge,
+        sp.Eq,
+        sp.Ne,
+        sp.exp,
+        sp.log,
+        sp.erf,
+        sp.erfc,
+        sp.tanh,
+        sp.sinh,
+        sp.cosh,
+        sp.sin,
+        sp.cos,
+        sp.floor,
+        sp.ceiling,
+        sp.Mod,
+        sp.binomial,
+        sp.factorial,
+    )  # fmt: skip
 }
 
 
 class Unsupported(Exception):
-    """Completes the phrase "a formula that ..."."""
+    """The formula cannot be rebuilt. The message completes "a formula that ..."."""
 
 
 def simplify(value: Any, column: Callable[[list[Any]], Any]) -> Any:
-    """A sympy number or matrix as a Python one, and a formula with its pending steps done."""
+    """Convert a sympy number or matrix to a Python one, and evaluate derivatives and sums."""
     if isinstance(value, sp.MatrixBase):
         return column(value.tolist()) if value.cols == 1 else value.tolist()
     if not isinstance(value, sp.Basic):
@@ -61,7 +95,11 @@ def number_of(number: sp.Number) -> int | float | Fraction:
 
 
 def to_postfix(formula: sp.Basic) -> Iterator[Any]:
-    """A number is itself, a symbol is its name, and any other node is (type, argument count)."""
+    """Yield a formula's nodes in postfix order.
+
+    A number is given as itself, a symbol as its name, and any other node as (type name, argument
+    count).
+    """
     for node in sp.postorder_traversal(formula):
         if node.is_Symbol:
             yield str(node.name)
@@ -73,6 +111,7 @@ def to_postfix(formula: sp.Basic) -> Iterator[Any]:
 
 @lru_cache(maxsize=256)
 def from_postfix(steps: tuple[Any, ...]) -> sp.Basic:
+    """Rebuild a formula from the output of `to_postfix`, within limits on its size."""
     if len(steps) > MAX_NODES:
         raise Unsupported(f"has more than {MAX_NODES:,} parts")
     stack: list[tuple[sp.Basic, int]] = []
@@ -100,12 +139,13 @@ def from_postfix(steps: tuple[Any, ...]) -> sp.Basic:
 
 
 def apply(operation: Any, arguments: tuple[sp.Basic, ...]) -> sp.Basic:
+    """Build one unevaluated node, refusing arguments that are invalid or too large."""
     if operation is ExprCondPair:
         return operation(*arguments)
     is_arithmetic = issubclass(operation, sp.Expr) and operation is not sp.Piecewise
     if is_arithmetic and not all(isinstance(argument, sp.Expr) for argument in arguments):
         raise Unsupported("does arithmetic on a comparison")
-    is_constant = operation not in (sp.Add, sp.Mul) and all(a.is_number for a in arguments)
-    if is_constant and not all(abs(complex(a)) <= MAX_CONSTANT_ARGUMENT for a in arguments):
+    is_constant = operation not in (sp.Add, sp.Mul) and all(each.is_number for each in arguments)
+    if is_constant and not all(abs(complex(each)) <= MAX_CONSTANT_ARGUMENT for each in arguments):
         raise Unsupported("holds a number too large to work with")
     return operation(*arguments, evaluate=False)

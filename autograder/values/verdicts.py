@@ -1,4 +1,4 @@
-"""The two ways in which a hidden test can stop short of a pass."""
+"""The exceptions with which a hidden test rejects an answer, or leaves it to a person."""
 
 
 class Wrong(AssertionError):

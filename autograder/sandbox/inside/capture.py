@@ -24,12 +24,12 @@ STUDENT_FILE, GIVEN_FILE = "<your cell", "<given cell"
 
 
 class Collector:
-    """What one cell has shown so far."""
+    """Collects one cell's outputs, and its exception if it raises one."""
 
     def __init__(self) -> None:
         self.items: list[Output] = []
         self.failure: Failure | None = None
-        # Apart, so that a flood of printing cannot hide a test's complaint.
+        # Each stream has its own limit, so that a flood on stdout cannot hide a test's stderr.
         self.printable = {"stdout": MAX_PRINTED, "stderr": MAX_PRINTED}
         self.displayable = MAX_DISPLAYED
 
@@ -47,7 +47,7 @@ class Collector:
 
     @contextlib.contextmanager
     def from_programs(self, is_students: bool) -> Iterator[None]:
-        """What programs started by the cell write to descriptor 2, which is a file."""
+        """Collect what the cell's subprocesses write to stderr, which is a file."""
         start = 0
         with contextlib.suppress(OSError):  # a cell may have closed it
             start = os.fstat(2).st_size
@@ -67,7 +67,7 @@ class Collector:
             self.items.append(Output(kind, shown))
 
     def fail(self, error: BaseException) -> None:
-        """The traceback shows the notebook's own lines, and none of the grader's."""
+        """Record an exception, with a traceback that shows only the notebook's own lines."""
         self.failure = failure = describe(error)
         frames = traceback.extract_tb(error.__traceback__)
         ours = [frame for frame in frames if frame.filename.startswith((STUDENT_FILE, GIVEN_FILE))]
@@ -78,6 +78,7 @@ class Collector:
 
 
 def clean(text: str) -> str:
+    """Replace lone surrogates, which cannot be encoded."""
     return text.encode(errors="replace").decode()
 
 
@@ -88,6 +89,7 @@ def is_incidental() -> bool:
 
 
 def describe(error: BaseException) -> Failure:
+    """Convert an exception to a Failure, naming the student's function that raised it."""
     codes = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)]
     own = [code.co_name for code in codes if code.co_filename.startswith(STUDENT_FILE)]
     text = clean(str(error)[:500])
@@ -129,7 +131,7 @@ class Shell(InteractiveShell):
         return shell
 
     def collect(self) -> Collector:
-        """Start afresh, which also undoes a cell's replacing of stdout."""
+        """Start collecting a new cell's output. This also restores stdout and stderr."""
         Shell.outputs = Collector()
         sys.stdout, sys.stderr = Stream(self.outputs, "stdout"), Stream(self.outputs, "stderr")
         return self.outputs
@@ -141,7 +143,7 @@ class Shell(InteractiveShell):
             self.outputs.show("execute_result", self.display_formatter.format(value)[0])
 
     def showtraceback(self, exc_tuple: Any = None, *args: Any, **kwargs: Any) -> None:
-        """Magics such as %run report an error here, and do not raise it."""
+        """Record an error that a magic such as %run reports instead of raising."""
         if error := (exc_tuple or sys.exc_info())[1]:
             self.outputs.fail(error)
 
@@ -149,19 +151,20 @@ class Shell(InteractiveShell):
         self.showtraceback()
 
     def system(self, cmd: str) -> None:
-        """`!command`, without the terminal that IPython would open for it."""
+        """Run `!command` through a pipe, where IPython would open a terminal."""
         command = self.var_expand(cmd, depth=1)  # type: ignore[no-untyped-call]
-        pipes: Any = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        with subprocess.Popen(command, shell=True, errors="replace", **pipes) as process:
+        with subprocess.Popen(
+            command, shell=True, errors="replace", stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        ) as process:
             while process.stdout and (chunk := process.stdout.read(65536)):
                 sys.stdout.write(chunk)
         self.user_ns["_exit_code"] = process.returncode
 
     def enable_gui(self, gui: Any = None) -> None:
-        """`%matplotlib` asks for an event loop. There is no screen."""
+        """Do nothing: `%matplotlib` asks for an event loop, but there is no screen."""
 
     def ask_exit(self) -> None:
         raise SystemExit
 
     def init_virtualenv(self) -> None:
-        """sys.path is already what it should be."""
+        """Do nothing: IPython would add to sys.path, which is already set."""

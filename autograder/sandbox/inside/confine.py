@@ -1,9 +1,10 @@
-"""The walls: Landlock for files and signals, seccomp for the rest, and no capabilities."""
+"""Confine a process: Landlock for files and signals, seccomp for the rest, and no capabilities."""
 
 import ctypes
 import errno
 import os
 import socket
+from collections.abc import Sequence
 
 from landlockpy import AccessFS, AccessNet, Ruleset, Scope, abi_version
 from seccompy import Action, ArgCmp, CmpOp, Filter, FilterFlag
@@ -17,21 +18,31 @@ READ = AccessFS.READ_FILE | AccessFS.EXECUTE
 WRITE = READ | AccessFS.READ_DIR | AccessFS.WRITE_FILE | AccessFS.TRUNCATE | AccessFS.REFER
 WRITE |= AccessFS.MAKE_DIR | AccessFS.MAKE_REG | AccessFS.REMOVE_DIR | AccessFS.REMOVE_FILE
 
-REFUSED = """
-    ptrace process_vm_readv process_vm_writev pidfd_getfd perf_event_open bpf userfaultfd
-    io_uring_setup unshare setns keyctl add_key request_key syslog
-    shmget shmat shmctl semget semop semtimedop semctl msgget msgsnd msgrcv msgctl mq_open mq_unlink
-    memfd_create memfd_secret fallocate inotify_init inotify_init1 fanotify_init
-    setpriority ioprio_set sched_setscheduler sched_setparam sched_setattr migrate_pages move_pages
-    chown fchown lchown fchownat file_setattr setxattr lsetxattr fsetxattr setxattrat
-    removexattr lremovexattr fremovexattr removexattrat
-"""
+REFUSED = (
+    # Looking into other processes, or into the kernel.
+    "ptrace", "process_vm_readv", "process_vm_writev", "pidfd_getfd", "perf_event_open", "bpf",
+    "userfaultfd", "io_uring_setup", "unshare", "setns", "syslog",
+    # Keys, shared memory and queues, which outlive a process.
+    "keyctl", "add_key", "request_key", "shmget", "shmat", "shmctl",
+    "semget", "semop", "semtimedop", "semctl",
+    "msgget", "msgsnd", "msgrcv", "msgctl", "mq_open", "mq_unlink",
+    # Taking memory or disk unmeasured, and watching files.
+    "memfd_create", "memfd_secret", "fallocate",
+    "inotify_init", "inotify_init1", "fanotify_init",
+    # Changing how processes are scheduled.
+    "setpriority", "ioprio_set", "sched_setscheduler", "sched_setparam", "sched_setattr",
+    "migrate_pages", "move_pages",
+    # Changing a file's owner or attributes.
+    "chown", "fchown", "lchown", "fchownat", "file_setattr",
+    "setxattr", "lsetxattr", "fsetxattr", "setxattrat",
+    "removexattr", "lremovexattr", "fremovexattr", "removexattrat",
+)  # fmt: skip
 # Landlock does not cover these. They report success and do nothing, so shutil.copy still works.
-IGNORED = "chmod fchmod fchmodat fchmodat2 utime utimes utimensat futimesat"
-SIGNALS = "kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo pidfd_send_signal"
-ONLY_ON_ITSELF = "prlimit64 sched_setaffinity"
-LEAVING_THE_GROUP = "setsid setpgid "
-FORKS = "clone clone3 fork vfork"
+IGNORED = ("chmod", "fchmod", "fchmodat", "fchmodat2", "utime", "utimes", "utimensat", "futimesat")
+SIGNALS = ("kill", "tkill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo", "pidfd_send_signal")
+ONLY_ON_ITSELF = ("prlimit64", "sched_setaffinity")
+LEAVING_THE_GROUP = ("setsid", "setpgid")
+FORKS = ("clone", "clone3", "fork", "vfork")
 SYSTEM_CALLS = {"x86_64": X86_64_SYSCALLS, "aarch64": AARCH64_SYSCALLS}.get(os.uname().machine, {})
 
 LIBC = ctypes.CDLL(None, use_errno=True)
@@ -42,21 +53,25 @@ LOW_WORD = 0xFFFFFFFF
 
 
 class Walls:
-    """Built once by the fork server, and entered by each of its children."""
+    """The sandbox's rules. The fork server builds them once, and each shell applies them."""
 
     def __init__(self, readable: list[str], writable: str, network: bool) -> None:
         if abi_version() < OLDEST_ABI:
             raise OSError("this kernel's Landlock is older than Linux 6.2's")
         self.files = file_rules(readable, writable, network)
         self.processes = process_rules()
-        system_call_rules(network).load()  # the server can live with these, and children inherit
+        system_call_rules(network).load()  # on the server itself, so that every shell inherits it
         # Orphans become this process's children, so it can be sure that they are gone.
         LIBC.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
     def enter(self) -> int:
-        """Confine this process for good. Returns the descriptor on which its forks ask leave."""
-        header, nothing = (ctypes.c_uint32 * 2)(CAPABILITY_VERSION_3, 0), (ctypes.c_uint32 * 6)()
-        if LIBC.capset(header, nothing):
+        """Confine this process permanently.
+
+        Returns the seccomp descriptor through which the trusted side approves each of its forks.
+        """
+        header = (ctypes.c_uint32 * 2)(CAPABILITY_VERSION_3, 0)
+        no_capabilities = (ctypes.c_uint32 * 6)()
+        if LIBC.capset(header, no_capabilities):
             raise OSError(ctypes.get_errno(), "capabilities cannot be dropped")
         self.files.restrict()
         self.files.close()
@@ -79,38 +94,47 @@ def file_rules(readable: list[str], writable: str, network: bool) -> Ruleset:
 
 
 def system_call_rules(network: bool) -> Filter:
-    """Calls with no name here, such as those of another ABI or a newer kernel, do not exist."""
+    """Build the seccomp filter that the fork server and all its shells share.
+
+    A call that is not in SYSTEM_CALLS, such as one of another ABI or a newer kernel, fails with
+    ENOSYS.
+    """
     rules = Filter(default=int(Action.ERRNO) | errno.ENOSYS)
 
-    def answer(names: str, error: int, *conditions: ArgCmp) -> None:
+    def intercept(names: Sequence[str], error: int, *conditions: ArgCmp) -> None:
+        """Skip these calls when all the conditions hold, and give this errno instead."""
         for name in existing(names):
             rules.errno(name, error, args=list(conditions))
 
     def equals(index: int, value: int, mask: int = LOW_WORD) -> ArgCmp:
         return ArgCmp(index, CmpOp.MASKED_EQ, value, mask=mask)
 
-    answer(REFUSED, errno.EPERM)
-    answer(IGNORED, 0)
-    answer(ONLY_ON_ITSELF, errno.EPERM, ArgCmp(0, CmpOp.NE, 0))
-    internet = [ArgCmp(0, CmpOp.NE, family) for family in (socket.AF_INET, socket.AF_INET6)]
-    answer("socket", errno.EACCES, *internet * network)
+    intercept(REFUSED, errno.EPERM)
+    intercept(IGNORED, 0)
+    intercept(ONLY_ON_ITSELF, errno.EPERM, ArgCmp(0, CmpOp.NE, 0))
+    allowed_families = (socket.AF_INET, socket.AF_INET6) if network else ()
+    is_other_family = [ArgCmp(0, CmpOp.NE, family) for family in allowed_families]
+    intercept(["socket"], errno.EACCES, *is_other_family)
     # asyncio needs a stream pair. A datagram pair could write to any local socket.
     rules.allow("socketpair", args=[equals(1, socket.SOCK_STREAM, mask=0xF)])
-    answer("socketpair", errno.EACCES)
+    intercept(["socketpair"], errno.EACCES)
     for family in b"fX":  # the ioctls that set a file's flags need no write access
-        answer("ioctl", errno.EPERM, equals(1, 0x40000000 | family << 8, mask=0x4000FF00))
+        intercept(["ioctl"], errno.EPERM, equals(1, 0x40000000 | family << 8, mask=0x4000FF00))
     if abi_version() < SIGNAL_ABI:
         for command in (F_SETOWN, F_SETOWN_EX):
-            answer("fcntl", errno.EPERM, equals(1, command))
+            intercept(["fcntl"], errno.EPERM, equals(1, command))
     for name in SYSTEM_CALLS:  # the first rule that fits a call decides it
         rules.allow(name)
     return rules
 
 
 def process_rules() -> Filter:
-    """A shell's processes stay in one group, and ask before they multiply."""
+    """Build the filter that keeps a shell's processes in one group, and pauses forks."""
     rules = Filter(default=Action.ALLOW, flags=FilterFlag.NEW_LISTENER)
-    for name in existing(LEAVING_THE_GROUP + SIGNALS * (abi_version() < SIGNAL_ABI)):
+    refused = list(LEAVING_THE_GROUP)
+    if abi_version() < SIGNAL_ABI:  # this Landlock cannot keep signals inside the sandbox
+        refused += SIGNALS
+    for name in existing(refused):
         rules.errno(name, errno.EPERM)
     for name in existing(FORKS):
         rules.notify(name)
@@ -118,6 +142,6 @@ def process_rules() -> Filter:
     return rules
 
 
-def existing(names: str) -> list[str]:
-    """Not every processor has every call."""
-    return [name for name in names.split() if name in SYSTEM_CALLS]
+def existing(names: Sequence[str]) -> list[str]:
+    """Keep only the system calls that this processor architecture has."""
+    return [name for name in names if name in SYSTEM_CALLS]

@@ -55,7 +55,7 @@ def main(control: socket.socket) -> None:
         except (OSError, ImportError) as error:
             requests.send(str(error))
             while control.recv(4096):
-                pass  # until it has read why, it may still use the folder
+                pass  # keep the folder until the trusted side has read the error and hung up
     with contextlib.suppress(RecursionError):
         shutil.rmtree(setup.folder, ignore_errors=True)
 
@@ -91,12 +91,12 @@ def serve(requests: Channel, setup: Setup) -> None:
 
 
 def step_counter() -> memoryview:
-    """Shared with one shell, so that how far it got is known even if it crashes."""
+    """Make a counter in shared memory, which shows how far a shell got even if it crashes."""
     return memoryview(mmap.mmap(-1, 4)).cast("I")
 
 
 def rehearse(shell: Shell, channel: Channel) -> None:
-    """Serve requests of our own, so that no fork has to warm that code up again."""
+    """Serve some dummy requests, so that every fork inherits code that is already warm."""
     responder = Responder(shell, channel, step_counter())
     for _ in range(20):  # Python specialises code that it has run often
         responder.execute(Execute("def echo(*a): return a", "0", is_students=False))
@@ -105,7 +105,7 @@ def rehearse(shell: Shell, channel: Channel) -> None:
 
 
 def preload(modules: list[str]) -> None:
-    gc.disable()  # what loads now is no garbage, and looking through it takes time
+    gc.disable()  # imports make little garbage, so collecting during them only wastes time
     for module in modules:
         with contextlib.suppress(Exception):  # the notebook that needs it will meet the error
             importlib.import_module(module)
@@ -117,6 +117,7 @@ def preload(modules: list[str]) -> None:
 def become_shell(
     connection: socket.socket, shell: Shell, walls: "Walls | None", setup: Setup, steps: memoryview
 ) -> NoReturn:
+    """In a new fork: enter the sandbox, greet the trusted side, and serve its requests."""
     try:
         os.setpgid(0, 0)
         settle_in(setup)
@@ -134,6 +135,7 @@ def become_shell(
 
 
 def settle_in(setup: Setup) -> None:
+    """Set a new shell's working folder, environment, resource limits and random seeds."""
     work, home = os.path.join(setup.folder, "work"), os.path.join(setup.folder, "home")
     os.chdir(work)
     os.environ.update(HOME=home, TMPDIR=home)
@@ -159,7 +161,7 @@ def settle_in(setup: Setup) -> None:
 
 
 def end_group(leader: int) -> int:
-    """Kill a submission's every process, wait until all are gone, and say how the first ended."""
+    """Kill a process group, wait until it is gone, and return its leader's exit status."""
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(leader, signal.SIGKILL)
     status = os.waitstatus_to_exitcode(os.waitpid(leader, 0)[1])

@@ -29,7 +29,11 @@ def no_input(prompt: object = "") -> NoReturn:
 
 
 def depends_on_the_machine(statement: ast.stmt) -> bool:
-    """An import or a magic that worked for the student may fail here. The cell goes on."""
+    """Whether a statement is an import or a magic.
+
+    These may work for the student and fail here, so their failure does not stop the rest of the
+    cell.
+    """
     if isinstance(statement, ast.Import | ast.ImportFrom):
         return True
     return isinstance(statement, ast.Expr) and ast.unparse(statement).startswith("get_ipython()")
@@ -39,7 +43,9 @@ class Responder:
     def __init__(self, shell: Shell, channel: Channel, steps: memoryview) -> None:
         self.shell, self.channel, self.steps = shell, channel, steps
         self.names: dict[str, Any] = shell.user_ns
-        self.folder, self.pid, self.is_probe = os.getcwd(), os.getpid(), False
+        self.folder = os.getcwd()
+        self.pid = os.getpid()
+        self.is_probe = False
         self.flags = AWAIT
         builtins.input = no_input
 
@@ -57,14 +63,18 @@ class Responder:
             )
 
     def fork_and_wait(self) -> bool:
-        """Calls go to a fork, so that nothing they change outlasts their exercise."""
+        """Fork a probe. Return False in it, and True in the shell once it has ended.
+
+        Calls run in the probe, so that nothing that they change outlasts their exercise.
+        """
         if child := os.fork():
             if status := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]):
                 os._exit(status if status > 0 else 128 - status)
             # Whether the fork left on request or by os._exit(0), the trusted side must hear.
             self.channel.send(Reply(failure=Failure("Left", "")))
             return True
-        self.pid, self.is_probe = os.getpid(), True
+        self.pid = os.getpid()
+        self.is_probe = True
         return False
 
     def finished_step(self) -> None:
@@ -81,6 +91,7 @@ class Responder:
         return Reply([self.attempt(answer, *decode(data)) for data in request.arguments])
 
     def attempt(self, function: Callable[..., Any], *arguments: Any) -> bytes | Failure:
+        """Call a function, and return its encoded result or the exception that it raised."""
         try:
             return encode(function(*arguments))
         except BaseException as error:
@@ -89,7 +100,8 @@ class Responder:
             self.finished_step()
 
     def run(self, request: Execute) -> Reply:
-        outputs, history = self.shell.outputs, self.names.get("In")
+        outputs = self.shell.outputs
+        history = self.names.get("In")
         if isinstance(history, list) and history:  # some tests read the student's last cell
             self.names["_i"] = history[-1]
             history.append(request.source)
@@ -101,18 +113,18 @@ class Responder:
         if os.getpid() != self.pid:
             os._exit(0)
         self.shell.events.trigger("post_execute")  # draws the cell's figures
-        if request.is_students and not self.is_at_home():
+        if request.is_students and not self.is_in_own_folder():
             os.chdir(self.folder)
         return Reply(outputs=outputs.items, failure=outputs.failure)
 
-    def is_at_home(self) -> bool:
+    def is_in_own_folder(self) -> bool:
         try:
             return os.getcwd().startswith(self.folder)
         except OSError:
             return False
 
     def execute(self, request: Execute) -> None:
-        """Statement by statement, as IPython does, counting how far it gets."""
+        """Run a cell statement by statement, as IPython does, counting those that finish."""
         file = f"{STUDENT_FILE if request.is_students else GIVEN_FILE} {request.label}>"
         source, statements = self.parse(request.source, file)
         linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
@@ -130,7 +142,10 @@ class Responder:
             self.finished_step()
 
     def parse(self, source: str, file: str) -> tuple[str, list[ast.stmt]]:
-        """Plain Python skips IPython's slow translation, and any hook added to it."""
+        """Parse a cell, translating IPython's syntax only if it is not plain Python.
+
+        The translation is slow, and would run any hook that a student has added to it.
+        """
         try:
             tree = COMPILE(source, file, "exec", ast.PyCF_ONLY_AST | AWAIT)
         except SyntaxError:
