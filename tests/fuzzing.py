@@ -128,10 +128,14 @@ def reader(rng):
         return "refused"
     likeness(read, MASTER)
     repaired, _ = repair(read.cells, MASTER)
-    roles = [placed.role for placed in repaired if placed.role]
-    assert sorted(role.grade_id for role in roles) == sorted(role.grade_id for role in MASTER.cells)
-    assert all(roles.index(check.answer) < roles.index(check) for check in MASTER.marked)
-    assert all(p.cell.source == p.role.source for p in repaired if not p.is_students)
+    master_cells = [placed.master_cell for placed in repaired if placed.master_cell]
+    assert sorted(cell.grade_id for cell in master_cells) == sorted(
+        cell.grade_id for cell in MASTER.cells
+    )
+    assert all(
+        master_cells.index(check.answer) < master_cells.index(check) for check in MASTER.marked
+    )
+    assert all(p.cell.source == p.master_cell.source for p in repaired if not p.is_students)
     mending = Mending(Plan(repaired, MASTER, MASTER.marked), set())
     mending.steps(MASTER.marked, set(MASTER.marked), mending.needless_scratch(MASTER.marked))
     for placed in repaired:

@@ -20,15 +20,16 @@ def squeezed(text: str) -> str:
 
 
 def solutions_in(masters: list[Master]) -> Secrets:
-    for role in (role for master in masters for role in master.cells):
-        for region in SOLUTION.finditer(role.solution):
-            yield f"the solution of {role.name}", region[2]
+    for cell in (cell for master in masters for cell in master.cells):
+        for region in SOLUTION.finditer(cell.solution):
+            yield f"the solution of {cell.name}", region[2]
 
 
 def tests_in(course: Course, masters: list[Master]) -> Secrets:
-    for role in (role for master in masters for role in master.cells):
-        for region in STAFF_ONLY.finditer(role.source):
-            yield f"the hidden part of {role.grade_id}", "".join(region[0].splitlines()[1:-1])
+    for cell in (cell for master in masters for cell in master.cells):
+        for region in STAFF_ONLY.finditer(cell.source):
+            without_markers = region[0].splitlines()[1:-1]
+            yield f"the hidden part of {cell.grade_id}", "".join(without_markers)
     for path in [*course.hidden_tests.glob("*.py"), *course.root.glob("reference/*.py")]:
         for block in DEFINITION.split(path.read_text(encoding="utf-8"))[1:]:
             yield f"part of {path.relative_to(course.root)}", block

@@ -66,7 +66,7 @@ class Simulation:
     def __init__(self, course: Course, master: Master) -> None:
         self.master = master
         self.suite = Suite(course, master.assignment)
-        self.checks = [role for role in master.marked if role.is_guarded]
+        self.checks = [cell for cell in master.marked if cell.is_guarded]
         self.released = course.root / "assignments" / master.assignment / f"{master.name}.ipynb"
 
     def choices(self, check: MasterCell, student: str) -> tuple[Attempt, list[Attempt]]:
@@ -107,9 +107,9 @@ class Simulation:
                 chosen[check.name] = rng.choices(slips, weights)[0]
             else:
                 chosen[check.name] = right
-        for role in self.master.marked:
-            if role.is_answer and role.cell_type == "markdown" and rng.random() >= skipping:
-                chosen[role.grade_id] = Attempt(WRITTEN_ANSWER, 0)
+        for cell in self.master.marked:
+            if cell.is_answer and cell.cell_type == "markdown" and rng.random() >= skipping:
+                chosen[cell.grade_id] = Attempt(WRITTEN_ANSWER, 0)
         return chosen
 
     def hand_in(self, root: Path, student: str, attempts: dict[str, Attempt]) -> None:

@@ -51,7 +51,7 @@ def problems_in(marker: Marker, master: Master, suite: Suite | None) -> Iterator
     for check, exercise in baseline.exercises.items():
         if exercise.status != "passed":
             yield f"{check.name}: the master does not pass. {exercise.message}"
-    stubs = Candidate(Path("blank"), Notebook([role.as_cell() for role in master.cells]))
+    stubs = Candidate(Path("blank"), Notebook([cell.as_cell() for cell in master.cells]))
     for exercise in marker.mark(stubs, master, None, master.given_files()).result.exercises:
         if exercise.score:
             yield f"{exercise.name}: a blank notebook scores {exercise.score:g}."
@@ -120,7 +120,7 @@ def memoriser_problems(run: Run, suite: Suite) -> Iterator[str]:
     """Check that the master passes its visible checks, and hard-coding them scores 0."""
     with closing(Sitting(run.conditions)) as sitting:
         for placed in run.plan.steps():
-            check = placed.role
+            check = placed.master_cell
             if check is None or check not in run.plan.hidden:
                 sitting.run(placed)
                 continue

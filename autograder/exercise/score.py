@@ -30,16 +30,38 @@ def marks(score: float | None, max_score: float) -> str:
     return f"{earned}/{max_score:g}"
 
 
-def unscored(role: MasterCell, status: Literal["error", "manual"], message: str) -> Exercise:
-    return Exercise(role.name, status, None, role.points, message=message, cell=role.grade_id)
+def unscored(master_cell: MasterCell, status: Literal["error", "manual"], message: str) -> Exercise:
+    return Exercise(
+        master_cell.name,
+        status,
+        None,
+        master_cell.points,
+        message=message,
+        cell=master_cell.grade_id,
+    )
 
 
-def blank(role: MasterCell) -> Exercise:
-    return Exercise(role.name, "blank", 0.0, role.points, None, "Not answered.", role.grade_id)
+def blank(master_cell: MasterCell) -> Exercise:
+    return Exercise(
+        master_cell.name,
+        "blank",
+        0.0,
+        master_cell.points,
+        None,
+        "Not answered.",
+        master_cell.grade_id,
+    )
 
 
-def scored(role: MasterCell, share: float, message: str = "") -> Exercise:
+def scored(master_cell: MasterCell, share: float, message: str = "") -> Exercise:
     """Give an exercise this share of its points, from 0 to 1."""
     status: Status = "passed" if share == 1 else "partial" if share else "failed"
-    score = round(share * role.points, 6)
-    return Exercise(role.name, status, score, role.points, message=message, cell=role.grade_id)
+    score = round(share * master_cell.points, 6)
+    return Exercise(
+        master_cell.name,
+        status,
+        score,
+        master_cell.points,
+        message=message,
+        cell=master_cell.grade_id,
+    )

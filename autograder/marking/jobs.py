@@ -32,7 +32,7 @@ def mark_file(marker: Marker, path: Path, student: str | None) -> Result:
     if not master:
         problem = candidate.problem or "It is not one of this course's notebooks."
         return Result(str(path), None, student, "unreadable", [problem])
-    has_autotests = any("AUTOTEST" in role.source for role in master.marked)
+    has_autotests = any("AUTOTEST" in cell.source for cell in master.marked)
     if has_autotests or not (master.is_python or master.is_guarded):
         problem = "It has AUTOTEST lines or another kernel: mark it with nbgrader autograde."
         return Result(str(path), master.assignment, student, "held", [problem])

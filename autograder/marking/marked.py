@@ -31,14 +31,14 @@ def not_marked(result: Result, master: Master, reason: str) -> Marked:
     """No exercise gets a score. The notebook is the blank one, under the reason."""
     result.status = "held" if result.status == "graded" else result.status
     result.notes.append(reason)
-    result.exercises = [unscored(role, "error", "Not marked.") for role in master.marked]
+    result.exercises = [unscored(cell, "error", "Not marked.") for cell in master.marked]
     notice = Cell("code", "# Not marked. The files as handed in are in the submitted folder.")
     notice.outputs = [printed(as_text(reason), "stderr")]
-    return Marked(result, [notice, *(role.as_cell() for role in master.cells)], is_seen=False)
+    return Marked(result, [notice, *(cell.as_cell() for cell in master.cells)], is_seen=False)
 
 
 def absent(result: Result, master: Master) -> Marked:
     """Of an assignment's several notebooks, this one was not handed in."""
     result.notes.append(f"{master.name}.ipynb was not handed in.")
-    result.exercises = [blank(role) for role in master.marked]
+    result.exercises = [blank(cell) for cell in master.marked]
     return Marked(result)

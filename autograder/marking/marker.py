@@ -31,17 +31,17 @@ PRELOADABLE = {"matplotlib", "networkx", "numpy", "pandas", "scipy", "sklearn", 
 
 
 class Marker:
-    """Holds what a batch shares: the warm sandbox, the collected tests, the masters' own marks."""
+    """Marks notebooks, keeping the fork server and the collected tests from one to the next."""
 
     def __init__(self, course: Course) -> None:
-        self.course, self.sandbox = course, ForkServer(course)
+        self.course, self.fork_server = course, ForkServer(course)
         self.masters: list[Master] = []  # those that a job's notebooks may answer
         self.suites: dict[str, Suite] = {}
         self.faults: dict[MasterCell, str] = {}  # why the master fails a check; empty if it passes
         self.prepared: set[Master] = set()
 
     def close(self) -> None:
-        self.sandbox.close()
+        self.fork_server.close()
 
     def prepare(self, master: Master) -> Suite | None:
         """The sandbox warms up while the tests load."""
@@ -55,7 +55,7 @@ class Marker:
             ]
             imported = {module for cell in run for module in imports_in(cell.source)}
             imported |= {"sympy"} if has_tests else set()  # any answer may hold sympy numbers
-            self.sandbox.warm(sorted(m for m in imported if m.split(".")[0] in PRELOADABLE))
+            self.fork_server.warm(sorted(m for m in imported if m.split(".")[0] in PRELOADABLE))
         if has_tests and name not in self.suites:
             gc.disable()  # what loads now is no garbage, and looking through it takes time
             from autograder.exercise.suite import Suite
@@ -94,7 +94,7 @@ class Marker:
         marked = Marked(result, [placed.cell for placed in cells])
         exercises: dict[MasterCell, Exercise] = {}
         if execute:
-            first = self.new_pass(cells, master, result.student, files)
+            first = self.new_run(cells, master, result.student, files)
             first.run(first.plan.steps(), master.checks)
             marked.made = first.sitting.files_made()
             result.notes += SecondChances(first).give()
@@ -102,25 +102,25 @@ class Marker:
             exercises = first.exercises
             result.notes += first.record_outputs()
         for placed in cells:
-            role = placed.role
-            if role and role.is_answer and not placed.is_blank:
-                marked.answers[role.grade_id] = placed.cell.source
-            if role and role.is_marked and role not in exercises:
-                exercises[role] = without_running(role, placed)
-        result.exercises = [exercises[role] for role in master.marked]
+            master_cell = placed.master_cell
+            if master_cell and master_cell.is_answer and not placed.is_blank:
+                marked.answers[master_cell.grade_id] = placed.cell.source
+            if master_cell and master_cell.is_marked and master_cell not in exercises:
+                exercises[master_cell] = without_running(master_cell, placed)
+        result.exercises = [exercises[cell] for cell in master.marked]
         hold_if_needed(result)
         return marked
 
-    def new_pass(
+    def new_run(
         self, cells: list[Placed], master: Master, student: str | None, files: Files
     ) -> Run:
         suite = self.prepare(master)
         hidden = [c for c in master.checks if suite and (c.is_guarded or suite.tests(c.name))]
         if any(p.is_students and p.cell.is_code and "matplotlib" in p.cell.source for p in cells):
-            self.sandbox.warm(["matplotlib.pyplot"])
+            self.fork_server.warm(["matplotlib.pyplot"])
         labels = {placed: str(number) for number, placed in enumerate(cells, 1)}
         plan = Plan(cells, master, hidden)
-        return Run(plan, Conditions(self.sandbox, files, labels), suite, student)
+        return Run(plan, Conditions(self.fork_server, files, labels), suite, student)
 
     def blame_the_master(self, first: Run, master: Master) -> None:
         """A mark lost to a test that the master fails too is not the student's to lose."""
@@ -138,7 +138,7 @@ class Marker:
         """The master's own marks."""
         cells, _ = repair(copy.deepcopy(master.source_cells), master)
         others = {p.name: p for p in master.folder.glob("*.ipynb") if p.stem != master.name}
-        run = self.new_pass(cells, master, None, master.given_files() | others)
+        run = self.new_run(cells, master, None, master.given_files() | others)
         run.run(run.plan.steps(), checks)
         return run
 
@@ -156,12 +156,12 @@ def why_it_fails(baseline: Run, check: MasterCell) -> str:
     return f"this cell ({failures[0].name}); see limits, read_paths and network in course.yml"
 
 
-def without_running(role: MasterCell, placed: Placed) -> Exercise:
-    if role.is_check:
-        return score_outputs(role, placed.cell.outputs or [])
-    if role.is_answer and placed.is_blank and not placed.is_restored:
-        return blank(role)
-    return unscored(role, "manual", "The staff mark this by hand.")
+def without_running(master_cell: MasterCell, placed: Placed) -> Exercise:
+    if master_cell.is_check:
+        return score_outputs(master_cell, placed.cell.outputs or [])
+    if master_cell.is_answer and placed.is_blank and not placed.is_restored:
+        return blank(master_cell)
+    return unscored(master_cell, "manual", "The staff mark this by hand.")
 
 
 def why_not_markable(candidate: Candidate, master: Master) -> str:

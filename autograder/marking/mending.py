@@ -38,13 +38,15 @@ class Mending:
         """Whether the student rebinds an earlier answer's name before this check."""
         code, cell_of = self.plan.code, self.plan.cell_of
         span = code[code.index(cell_of[earlier]) : code.index(cell_of[check])]
-        between = (placed for placed in span if placed.role is not check.answer)
+        between = (placed for placed in span if placed.master_cell is not check.answer)
         return any(placed.is_students and earlier.name in placed.binds for placed in between)
 
     def needless_scratch(self, checks: list[MasterCell]) -> set[Placed]:
         """Return the scratch cells above these checks that their answers do not need."""
         plan = self.plan
-        scratch = {placed for placed in plan.code if placed.role is None and placed.is_own_work}
+        scratch = {
+            placed for placed in plan.code if placed.master_cell is None and placed.is_own_work
+        }
         others = (placed for placed in plan.code if placed not in scratch)
         provided = set(dir(builtins)).union(*(placed.binds for placed in others))
         needed = set().union(*map(plan.needs, checks)) - provided
@@ -80,8 +82,8 @@ class Mending:
         steps = []
         for placed in (placed for placed in plan.steps() if placed not in dropped):
             steps += [*before.get(placed, []), placed]
-            if placed.role and placed.role in replaced:
-                steps.append(right_version(placed.role))
+            if placed.master_cell and placed.master_cell in replaced:
+                steps.append(right_version(placed.master_cell))
         return steps
 
     def as_plain_cell(self, placed: Placed) -> Placed:
@@ -89,6 +91,6 @@ class Mending:
 
         As a step, a check with hidden tests would run those tests. Here its visible code is wanted.
         """
-        if placed.role in self.plan.hidden:
-            return Placed(Cell("code", placed.role.released))
+        if placed.master_cell in self.plan.hidden:
+            return Placed(Cell("code", placed.master_cell.released))
         return placed

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import cached_property
+from itertools import pairwise
 
 from autograder.notebook.code import Names, names_in
 from autograder.notebook.master import Master, MasterCell
@@ -12,14 +13,16 @@ class Plan:
     def __init__(self, cells: list[Placed], master: Master, hidden: list[MasterCell]) -> None:
         self.master, self.hidden = master, hidden
         self.code = [placed for placed in cells if placed.cell.is_code]
-        self.cell_of = {placed.role: placed for placed in cells if placed.role}
+        self.cell_of = {placed.master_cell: placed for placed in cells if placed.master_cell}
 
     def is_skipped(self, placed: Placed) -> bool:
         """Whether a cell's own code is not run.
 
         Nobody would see a picture, and the asserts of a check with hidden tests earn nothing.
         """
-        return placed.role is not None and (placed.role.is_picture or placed.role in self.hidden)
+        return placed.master_cell is not None and (
+            placed.master_cell.is_picture or placed.master_cell in self.hidden
+        )
 
     def steps(self) -> list[Placed]:
         """List the cells in the order to run them.
@@ -28,10 +31,10 @@ class Plan:
         """
         steps: list[Placed] = []
         for placed in self.code:
-            if placed.role and placed.role.is_picture:
+            if placed.master_cell and placed.master_cell.is_picture:
                 continue
-            given = self.given_above.get(placed.role)
-            if given and steps and steps[-1].role is None:
+            given = self.given_above.get(placed.master_cell)
+            if given and steps and steps[-1].master_cell is None:
                 # Run it again: the scratch cell in between may have rebound one of its names.
                 steps.append(self.cell_of[given])
             steps.append(placed)
@@ -40,17 +43,19 @@ class Plan:
     def run_before(self, placed: Placed) -> list[Placed]:
         """List the cells that have run by the time that this one is reached."""
         steps = self.steps()
-        return [step for step in steps[: steps.index(placed)] if step.role not in self.hidden]
+        return [
+            step for step in steps[: steps.index(placed)] if step.master_cell not in self.hidden
+        ]
 
     @cached_property
     def given_above(self) -> dict[MasterCell | None, MasterCell]:
         """For each answer under hidden tests, the read-only cell directly above it, if any."""
-        code = [role for role in self.master.cells if role.cell_type == "code"][1:]
+        code = [cell for cell in self.master.cells if cell.cell_type == "code"]
         answers = {check.answer for check in self.hidden}
         return {
-            role: above
-            for above, role in zip(code, code[1:], strict=False)
-            if role in answers and not (above.is_answer or above.is_marked or above.is_picture)
+            cell: above
+            for above, cell in pairwise(code[1:])  # the first cell, the setup, runs only once
+            if cell in answers and not (above.is_answer or above.is_marked or above.is_picture)
         }
 
     @cached_property

@@ -43,11 +43,11 @@ class Run:
     def run(self, steps: list[Placed], checks: list[MasterCell]) -> None:
         with contextlib.closing(self.sitting):
             for placed in steps:
-                if placed.role in checks:
-                    is_hidden = placed.role in self.plan.hidden
+                if placed.master_cell in checks:
+                    is_hidden = placed.master_cell in self.plan.hidden
                     test = self.test_hidden if is_hidden else self.test_asserts
-                    self.exercises[placed.role] = test(placed.role)
-                elif placed.role not in self.plan.hidden:
+                    self.exercises[placed.master_cell] = test(placed.master_cell)
+                elif placed.master_cell not in self.plan.hidden:
                     self.run_cell(placed)
                 if not self.is_first and len(self.exercises) == len(checks):
                     break  # the rest has been seen already
@@ -111,8 +111,8 @@ class Run:
         for placed in self.plan.code:
             reply = self.replies.get(placed, Reply())
             placed.cell.outputs = outputs_of(reply)
-            if placed.role in self.plan.hidden:
-                placed.cell.outputs = [feedback_output(self.exercises[placed.role])]
+            if placed.master_cell in self.plan.hidden:
+                placed.cell.outputs = [feedback_output(self.exercises[placed.master_cell])]
             elif reply.failure and reply.failure.name == STOPPED:
                 number = self.conditions.labels[placed]
                 notes.append(f"Cell {number} {reply.failure.text}. The rest was marked.")

@@ -20,7 +20,7 @@ WALL_LIMITS_IN_ALL = 60
 class Conditions:
     """The fork server, files and limits that all the runs of one notebook share."""
 
-    sandbox: ForkServer
+    fork_server: ForkServer
     files: Files
     labels: dict[Placed, str]  # each cell's number, for tracebacks and notes
     cuts: dict[Placed, int] = field(default_factory=dict)  # how many statements a cell may run
@@ -29,7 +29,7 @@ class Conditions:
 
     @property
     def deadline(self) -> float:
-        limits = self.sandbox.limits
+        limits = self.fork_server.limits
         return self.began + WALL_LIMITS_IN_ALL * max(limits.wall_seconds, limits.cpu_seconds, 10)
 
 
@@ -58,7 +58,7 @@ class Sitting:
                 raise OutOfPatience(f"It hung or crashed more than {MAX_STOPS} times.")
             if self.session is not None:
                 conditions.stops += 1
-            self.session = Session(conditions.sandbox, conditions.files, conditions.deadline)
+            self.session = Session(conditions.fork_server, conditions.files, conditions.deadline)
             self.is_forked = False
             for placed in self.history:
                 if self.session.is_open:

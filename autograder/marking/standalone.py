@@ -30,13 +30,13 @@ class Standalone:
                 self.plans[master] = Plan(cells, master, hidden)
         if not self.plans:
             pytest.exit(f"{submission} holds none of this course's notebooks", returncode=2)
-        self.sandbox = ForkServer(course if submission else for_own_code(course))
-        self.sandbox.warm(["sympy"])
-        self.sitting = Sitting(Conditions(self.sandbox, {}, {}))
+        self.fork_server = ForkServer(course if submission else for_own_code(course))
+        self.fork_server.warm(["sympy"])
+        self.sitting = Sitting(Conditions(self.fork_server, {}, {}))
 
     def close(self) -> None:
         self.sitting.close()
-        self.sandbox.close()
+        self.fork_server.close()
 
     def answer_for(self, test: pytest.Function) -> Answer:
         assignment = test.path.stem.removeprefix("test_")
@@ -55,7 +55,7 @@ class Standalone:
         above = plan.run_before(plan.cell_of[check])
         if not history or history != above[: len(history)]:
             self.sitting.close()
-            self.sitting = Sitting(Conditions(self.sandbox, master.given_files(), {}))
+            self.sitting = Sitting(Conditions(self.fork_server, master.given_files(), {}))
         for placed in above[len(self.sitting.history) :]:
             self.sitting.run(placed)
         return self.sitting

@@ -110,15 +110,15 @@ class Master:
 
     @cached_property
     def marked(self) -> list[MasterCell]:
-        return [role for role in self.cells if role.is_marked]
+        return [cell for cell in self.cells if cell.is_marked]
 
     @cached_property
     def checks(self) -> list[MasterCell]:
-        return [role for role in self.cells if role.is_check]
+        return [cell for cell in self.cells if cell.is_check]
 
     @cached_property
     def is_guarded(self) -> bool:
-        return any(role.is_guarded for role in self.cells)
+        return any(cell.is_guarded for cell in self.cells)
 
     @property
     def is_python(self) -> bool:
@@ -135,28 +135,28 @@ class Master:
 
     @cached_property
     def by_label(self) -> dict[str, MasterCell]:
-        return {label: role for role in self.cells for label in role.as_cell().labels()}
+        return {label: cell for cell in self.cells for label in cell.as_cell().labels()}
 
     @cached_property
     def by_text(self) -> dict[str, MasterCell | None]:
         """Each cell by its released text. Text that is empty, or not unique, maps to None."""
         found: dict[str, MasterCell | None] = {}
-        for role in self.cells:
-            found[role.released] = None if role.released in found else role
+        for master_cell in self.cells:
+            found[master_cell.released] = None if master_cell.released in found else master_cell
         return found | {"": None}
 
     @cached_property
     def free_cells(self) -> set[str]:
         """The texts and labels of the instructor's cells that nbgrader does not track."""
-        free = [cell for cell in self.source_cells if not has_role(cell)]
+        free = [cell for cell in self.source_cells if not is_tracked(cell)]
         return {mark for cell in free for mark in (cell.source.strip(), *cell.labels())}
 
-    def role_by_label(self, cell: Cell) -> MasterCell | None:
+    def match_by_label(self, cell: Cell) -> MasterCell | None:
         return next((self.by_label[each] for each in cell.labels() if each in self.by_label), None)
 
-    def role_of(self, cell: Cell) -> MasterCell | None:
+    def match(self, cell: Cell) -> MasterCell | None:
         """Find the master cell that a submitted cell is a copy of: by its ids, or its text."""
-        return self.role_by_label(cell) or self.by_text.get(cell.source.rstrip())
+        return self.match_by_label(cell) or self.by_text.get(cell.source.rstrip())
 
 
 def load_masters(course: Course, assignments: list[str] | None = None) -> list[Master]:
@@ -173,26 +173,26 @@ def load_master(path: Path, assignment: str) -> Master:
     except Unreadable as error:
         raise CannotRun(f"The master {path} is unreadable. {error}") from None
     guarded = any(GUARD in cell.source for cell in notebook.cells)
-    cells = [role_from(cell, guarded) for cell in notebook.cells if has_role(cell)]
+    cells = [master_cell_from(cell, guarded) for cell in notebook.cells if is_tracked(cell)]
     metadata = notebook.metadata or {}
     kept = {key: metadata[key] for key in ("kernelspec", "language_info") if key in metadata}
     return Master(assignment, path.stem, path.parent, cells, kept, notebook.cells)
 
 
-def has_role(cell: Cell) -> bool:
+def is_tracked(cell: Cell) -> bool:
     """Whether nbgrader tracks this cell: it has a grade id, and at least one of its flags."""
     flags = ("grade", "solution", "locked", "task")
     return bool(cell.nbgrader.get("grade_id")) and any(map(cell.nbgrader.get, flags))
 
 
-def role_from(cell: Cell, guarded: bool) -> MasterCell:
-    role = MasterCell(
+def master_cell_from(cell: Cell, guarded: bool) -> MasterCell:
+    master_cell = MasterCell(
         cell.nbgrader["grade_id"], cell.cell_type, cell.source, cell.metadata, cell.id
     )
-    if role.is_answer:
-        role.solution = cell.source
-        role.source = stub_of(cell, dots=guarded)
-    return role
+    if master_cell.is_answer:
+        master_cell.solution = cell.source
+        master_cell.source = stub_of(cell, dots=guarded)
+    return master_cell
 
 
 def stub_of(cell: Cell, dots: bool) -> str:

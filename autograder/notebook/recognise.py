@@ -42,7 +42,7 @@ def likeness(notebook: Notebook, master: Master) -> int:
 
     A cell counts if its id or text matches, and an answer also counts if any cell defines its name.
     """
-    present = {master.role_of(cell) for cell in notebook.cells}
+    present = {master.match(cell) for cell in notebook.cells}
     wanted = [cell for cell in master.cells if cell.is_answer or cell.is_marked]
     if missing := [cell for cell in wanted if cell.is_answer and cell not in present]:
         code = [cell.source for cell in notebook.cells if cell.is_code]

@@ -27,13 +27,13 @@ class Session:
     If a request raises Stopped, the shell has been killed and the session is closed.
     """
 
-    def __init__(self, sandbox: ForkServer, files: Files, deadline: float) -> None:
-        self.sandbox, self.deadline = sandbox, deadline
-        self.work = sandbox.folder / "work"
+    def __init__(self, fork_server: ForkServer, files: Files, deadline: float) -> None:
+        self.fork_server, self.deadline = fork_server, deadline
+        self.work = fork_server.folder / "work"
         self.fill(files)
         self.connection, theirs = socket.socketpair()
         with theirs:
-            pid = sandbox.start_shell(theirs)
+            pid = fork_server.start_shell(theirs)
         self.is_open = True
         self.forks = 0
         self.steps = 0
@@ -43,12 +43,12 @@ class Session:
             raise NoSandbox(greeting.decode() or "the shell did not start")
         self.connection.setblocking(False)
         self.channel = Channel(self.connection, self.wait)
-        self.watch = Watch(pid, sandbox.folder, sandbox.limits)
+        self.watch = Watch(pid, fork_server.folder, fork_server.limits)
 
     def fill(self, files: Files) -> None:
-        empty(self.sandbox.folder)
+        empty(self.fork_server.folder)
         self.work.mkdir()
-        (self.sandbox.folder / "home").mkdir()
+        (self.fork_server.folder / "home").mkdir()
         for name, content in files.items():
             write_file(self.work / name, content)
         self.given = versions(self.work)
@@ -118,7 +118,7 @@ class Session:
         if not self.is_open:
             return 0
         self.is_open = False
-        status, self.steps = self.sandbox.end_shell()
+        status, self.steps = self.fork_server.end_shell()
         self.connection.close()
         for listener in self.listeners:
             os.close(listener)
@@ -141,8 +141,8 @@ def for_own_code(course: Course) -> Course:
     This is for running the course's own notebooks, never a student's.
     """
     try:
-        with contextlib.closing(ForkServer(course)) as sandbox:
-            Session(sandbox, {}, deadline=0).close()
+        with contextlib.closing(ForkServer(course)) as fork_server:
+            Session(fork_server, {}, deadline=0).close()
     except NoSandbox:
         return course.with_settings(trust=True)
     return course
