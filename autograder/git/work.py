@@ -49,7 +49,7 @@ def master_answered(path: Path, content: bytes, masters: list[Master]) -> Master
     if is_as_released(notebook) or not (master := recognise(notebook, path, masters)):
         return None
     cells, _ = repair(notebook.cells, master)
-    answered = any(p.role and p.role.is_answer and not p.is_blank for p in cells)
+    answered = any(p.master_cell and p.master_cell.is_answer and not p.is_blank for p in cells)
     # A task is answered in cells that the student adds.
     return master if answered or any(role.flag("task") for role in master.cells) else None
 
