@@ -128,6 +128,11 @@ class Answer:
         for want, (_, got) in zip(cases.wanted, self.each(cases.inputs, cases.sent), strict=True):
             expect(got, want, cases.within)
 
+    def failure_in_view(self) -> Failure | None:
+        """Return the Failure, if any, of the current call, or else of reading the name."""
+        got = self.current.got if self.current else self.found
+        return got if isinstance(got, Failure) else None
+
     def describe(self, error: BaseException, test: Callable[..., Any]) -> str:
         """Write the sentence that the student reads about a failed test.
 

@@ -1,4 +1,4 @@
-"""One answer through one exercise's hidden tests, to a score and a message."""
+"""Run one exercise's hidden tests on one answer, to get a score and a message."""
 
 import contextlib
 import hashlib
@@ -6,9 +6,10 @@ import signal
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pytest
+from msgspec.structs import replace
 
 from autograder.course import CannotRun
 from autograder.exercise.answer import Answer, Outcome
@@ -19,15 +20,16 @@ from autograder.values.failures import Failure, OutOfPatience, Stopped
 from autograder.values.verdicts import Hold
 
 TEST_CPU_SECONDS = 20
+SHORT_MESSAGE = 200  # characters
 
 
 class Overtime(BaseException):
-    """Not an Exception, so that no library swallows it."""
+    """The time limit has passed. It is not an Exception, so that no library swallows it."""
 
 
 @contextlib.contextmanager
 def time_limit() -> Iterator[None]:
-    """Bounds this process's own work on one answer."""
+    """Raise Hold if the block uses more than TEST_CPU_SECONDS of this process's time."""
 
     def give_up(*_: object) -> None:
         raise Overtime
@@ -42,16 +44,29 @@ def time_limit() -> Iterator[None]:
         signal.setitimer(signal.ITIMER_PROF, 0)
 
 
+class FailedTest(NamedTuple):
+    message: str
+    call: Outcome | None  # the call of the student's function that it failed on, if any
+    failure: Failure | None  # the student's exception that the message quotes, if any
+
+
 class Judgement:
+    """One answer's run through its tests. After `exercise()`, it also says how they failed."""
+
     def __init__(self, suite: Suite, answer: Answer) -> None:
-        self.suite, self.answer, self.check = suite, answer, answer.check
-        self.messages: list[str] = []
-        self.failing: list[Outcome] = []
+        self.suite = suite
+        self.answer = answer
+        self.check = answer.check
+        self.failed: list[FailedTest] = []
         self.fixtures: dict[str, Any] = {}
         self.was_stopped = False
 
     def exercise(self) -> Exercise:
-        """A fault on this side is an `error` for a person to see, never a zero."""
+        """Run the tests and return the score.
+
+        A fault in a test or in the grader gives the status `error`, for a person to mark. It never
+        gives a zero.
+        """
         try:
             with time_limit():
                 return self.score()
@@ -77,18 +92,21 @@ class Judgement:
             return scored(self.check, 1)
         if not any(outcomes) and not self.was_stopped and self.is_blank():
             return blank(self.check)
-        exercise = scored(self.check, sum(outcomes) / len(outcomes), self.smallest_failure())
-        exercise.behaviour = hashlib.sha256("\n".join(self.messages).encode()).hexdigest()[:16]
+        share = sum(outcomes) / len(outcomes)
+        exercise = scored(self.check, share, self.test_to_report().message)
+        messages = "\n".join(test.message for test in self.failed)
+        exercise = replace(exercise, behaviour=hashlib.sha256(messages.encode()).hexdigest()[:16])
         if not self.was_stopped:
             slips = self.suite.slips(self.check.name)
-            if known := slip_like(slips, self.answer, self.failing, self.fixtures):
-                exercise.slip = known.name
-                exercise.message += f"\n{known.hint}"
+            if known := slip_like(slips, self.answer, self.failing_calls(), self.fixtures):
+                message = f"{exercise.message}\n{known.hint}"
+                return replace(exercise, slip=known.name, message=message)
         return exercise
 
     def passes(self, test: pytest.Function) -> bool | None:
+        """Run one test, and return whether it passed, or None if it was skipped."""
         if self.was_stopped:
-            return False  # one endless loop costs the class one time limit
+            return False  # without running it, so that an endless loop costs only one time limit
         self.answer.current = None
         try:
             self.suite.run(test, self.answer, self.fixtures)
@@ -98,22 +116,35 @@ class Judgement:
             if isinstance(error, AssertionError) and not self.suite.is_verdict(error):
                 raise
             self.was_stopped = isinstance(error, Stopped)
-            self.messages.append(self.answer.describe(error, test.function))
-            self.failing += filter(None, [self.answer.current])
+            message = self.answer.describe(error, test.function)
+            failure = None if self.was_stopped else self.answer.failure_in_view()
+            self.failed.append(FailedTest(message, self.answer.current, failure))
             return False
         return True
 
-    def smallest_failure(self) -> str:
-        """Tests run from simple to hard, so the first, unless it is long and another is short."""
+    def test_to_report(self) -> FailedTest:
+        """Choose the failed test that the student is told about.
+
+        Tests run from simple to hard, so it is the first one with a short message, or else the one
+        with the shortest. A test that had to be stopped comes before all others.
+        """
         if self.was_stopped:
-            return self.messages[-1]
-        return min(self.messages, key=lambda message: max(len(message), 200))
+            return self.failed[-1]
+        return min(self.failed, key=lambda test: max(len(test.message), SHORT_MESSAGE))
+
+    def failing_calls(self) -> list[Outcome]:
+        return [test.call for test in self.failed if test.call]
 
     def failures(self) -> list[Failure]:
-        outcomes = [vars(self.answer).get("found"), *(call.got for call in self.failing)]
+        """List the exceptions from reading the answer's name, and from its failing calls."""
+        found = vars(self.answer).get("found")  # only if cached: do not ask the sandbox now
+        outcomes = [found, *(call.got for call in self.failing_calls())]
         return [outcome for outcome in outcomes if isinstance(outcome, Failure)]
 
     def is_blank(self) -> bool:
-        stub = ("NotImplementedError", self.check.name)
-        unwritten = [(failure.name, failure.function) == stub for failure in self.failures()]
-        return self.answer.found is ... or 0 < sum(unwritten) == len(self.messages)
+        """Whether the answer is still `...`, or every test met the stub's NotImplementedError."""
+        from_stub = sum(
+            failure.name == "NotImplementedError" and failure.function == self.check.name
+            for failure in self.failures()
+        )
+        return self.answer.found is ... or (from_stub > 0 and from_stub == len(self.failed))

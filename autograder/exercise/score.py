@@ -9,7 +9,7 @@ from autograder.notebook.master import MasterCell
 Status = Literal["passed", "partial", "failed", "blank", "error", "manual"]
 
 
-class Exercise(Struct):
+class Exercise(Struct, frozen=True):
     name: str
     status: Status
     score: float | None  # None until a person has marked it

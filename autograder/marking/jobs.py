@@ -1,8 +1,10 @@
-"""The two things that a worker is asked to mark: a loose notebook, or a student's folder."""
+"""The two jobs that a worker can be given: mark a single notebook, or a student's folder."""
 
 import os
 from collections.abc import Sequence
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from autograder.files import IGNORED, Files, files_under, is_ignored, overlay
 from autograder.marking.marked import Marked
@@ -16,17 +18,24 @@ MAX_OWN_FILES_BYTES = 500_000_000
 
 
 def working_files(folder: Path, given: Files, ignored: Sequence[str] = IGNORED) -> Files:
-    """The student's other files, as many as fit, under those that the course gives."""
-    own, room = {}, MAX_OWN_FILES_BYTES
+    """Choose the files for a notebook's working folder.
+
+    They are the student's own, up to a limit on size, with the course's `given` files laid over
+    them.
+    """
+    own = {}
+    room = MAX_OWN_FILES_BYTES
     for name, path in files_under(folder):
         if not (is_notebook(name) or is_ignored(name, ignored)) and os.access(path, os.R_OK):
             size = max(path.stat().st_size, BLOCK)
             if size <= room:
-                own[name], room = path, room - size
+                own[name] = path
+                room -= size
     return overlay(own, given)
 
 
 def mark_file(marker: Marker, path: Path, student: str | None) -> Result:
+    """Mark a notebook against whichever master it answers."""
     candidate = Candidate.read(path)
     master = candidate.notebook and recognise(candidate.notebook, path, marker.masters)
     if not master:
@@ -46,18 +55,26 @@ def mark_file(marker: Marker, path: Path, student: str | None) -> Result:
 def mark_folder(
     marker: Marker, folder: Path, student: str, executed: dict[str, bool], files: Files
 ) -> dict[str, Marked]:
-    """The notebooks that `executed` names, each with the files that those before it wrote."""
+    """Mark a student's notebooks in order, each with the files that the earlier ones wrote.
+
+    `executed` names the notebooks to mark, and says whether to run each. One that is not in the
+    folder is left out of the results.
+    """
     by_name = {}
     for master, candidate in find_notebooks(folder, marker.masters).items():
         if master.name not in executed:
             continue
         marked = marker.mark(candidate, master, student, files, executed[master.name])
-        result, own_name = marked.result, f"{master.name}.ipynb"
-        if marked.is_seen and (name := str(candidate.path.relative_to(folder))) != own_name:
-            result.notes.insert(0, f"Took {name} as {own_name}.")
+        own_name = f"{master.name}.ipynb"
+        handed_in_as = str(candidate.path.relative_to(folder))
+        notes = marked.result.notes
+        if marked.is_seen and handed_in_as != own_name:
+            notes = [f"Took {handed_in_as} as {own_name}.", *notes]
         # A file's name need not be valid text, and the gradebook takes only text.
-        result.notebook, result.notes = as_text(result.notebook), [*map(as_text, result.notes)]
-        files, by_name[master.name] = overlay(files, marked.made), marked
+        notes = [as_text(note) for note in notes]
+        result = replace(marked.result, notebook=as_text(marked.result.notebook), notes=notes)
+        by_name[master.name] = replace(marked, result=result)
+        files = overlay(files, marked.made)
         if len(marker.masters) > 1 and marked.cells:  # a later notebook may %run this one
             files = overlay(files, {own_name: dump_notebook(marked.cells, master.metadata)})
     return by_name

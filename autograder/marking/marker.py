@@ -1,30 +1,35 @@
-"""Marking one notebook: (notebook, master, student) to a result and the notebook as it ran."""
+"""Mark one notebook: repair it, run it, and return its result with the notebook as it ran."""
 
 from __future__ import annotations
 
-import copy
 import gc
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from autograder.course import CannotRun, Course
 from autograder.exercise.score import Exercise, blank, unscored
 from autograder.files import Files
 from autograder.marking.marked import Marked, hold_if_needed, not_marked
-from autograder.marking.outputs import score_outputs
+from autograder.marking.outputs import feedback_output, outputs_of, score_outputs
 from autograder.marking.plan import Plan
 from autograder.marking.result import Result
 from autograder.marking.run import Run
 from autograder.marking.second_chances import SecondChances
 from autograder.marking.sitting import Conditions
 from autograder.notebook.code import imports_in
+from autograder.notebook.files import Cell
 from autograder.notebook.master import Master, MasterCell
 from autograder.notebook.recognise import Candidate, likeness
 from autograder.notebook.repair import Placed, repair
 from autograder.sandbox.fork_server import ForkServer
-from autograder.values.failures import OutOfPatience
+from autograder.sandbox.messages import Reply
+from autograder.values.failures import STOPPED, OutOfPatience
 
 if TYPE_CHECKING:
     from autograder.exercise.suite import Suite
+
+Exercises = dict[MasterCell, Exercise]
 
 # Libraries that are slow to import and safe to fork.
 PRELOADABLE = {"matplotlib", "networkx", "numpy", "pandas", "scipy", "sklearn", "sympy"}
@@ -34,7 +39,8 @@ class Marker:
     """Marks notebooks, keeping the fork server and the collected tests from one to the next."""
 
     def __init__(self, course: Course) -> None:
-        self.course, self.fork_server = course, ForkServer(course)
+        self.course = course
+        self.fork_server = ForkServer(course)
         self.masters: list[Master] = []  # those that a job's notebooks may answer
         self.suites: dict[str, Suite] = {}
         self.faults: dict[MasterCell, str] = {}  # why the master fails a check; empty if it passes
@@ -44,20 +50,14 @@ class Marker:
         self.fork_server.close()
 
     def prepare(self, master: Master) -> Suite | None:
-        """The sandbox warms up while the tests load."""
+        """Load a master's hidden tests, if any, while the fork server imports its modules."""
         name = master.assignment
         has_tests = master.is_guarded or self.course.tests_for(name).exists()
         if master not in self.prepared:
             self.prepared.add(master)
-            skipped = {r.source for r in master.cells if r.is_picture or r.is_guarded}
-            run = [
-                cell for cell in master.source_cells if cell.is_code and cell.source not in skipped
-            ]
-            imported = {module for cell in run for module in imports_in(cell.source)}
-            imported |= {"sympy"} if has_tests else set()  # any answer may hold sympy numbers
-            self.fork_server.warm(sorted(m for m in imported if m.split(".")[0] in PRELOADABLE))
+            self.fork_server.warm(modules_to_preload(master, has_tests))
         if has_tests and name not in self.suites:
-            gc.disable()  # what loads now is no garbage, and looking through it takes time
+            gc.disable()  # imports make little garbage, so collecting during them only wastes time
             from autograder.exercise.suite import Suite
 
             self.suites[name] = Suite(self.course, name)
@@ -73,13 +73,27 @@ class Marker:
         files: Files,
         execute: bool = True,
     ) -> Marked:
+        """Mark a notebook, with `files` in its working folder. A grader's fault holds it.
+
+        Without `execute`, its check cells are scored on the outputs that they already have.
+        """
         result = Result(str(candidate.path), master.assignment, student, "graded")
-        if (reason := why_not_markable(candidate, master)) or candidate.notebook is None:
-            result.status = "held" if candidate.notebook else "unreadable"
+        name = candidate.path.name
+        if candidate.notebook is None:
+            reason = f"{name} is unreadable. {candidate.problem}"
+            return not_marked(replace(result, status="unreadable"), master, reason)
+        if rivals := ", ".join(path.name for path in candidate.rivals):
+            reason = f"More than one file could be the submission: {name}, {rivals}."
             return not_marked(result, master, reason)
-        cells, result.notes = repair(candidate.notebook.cells, master)
+        if master.marked and not likeness(candidate.notebook, master):
+            return not_marked(result, master, f"{name} does not look like {master.name}.ipynb.")
+        cells, repairs = repair(candidate.notebook.cells, master)
+        result = replace(result, notes=repairs)
         try:
-            return self.mark_cells(cells, master, result, files, execute)
+            if execute:
+                return self.run_and_mark(cells, master, result, files)
+            result = with_exercises(result, master, cells, {})
+            return Marked(result, [placed.cell for placed in cells], answers_in(cells))
         except CannotRun:
             raise
         except OutOfPatience as error:
@@ -88,75 +102,98 @@ class Marker:
             reason = f"The grader failed ({type(error).__name__}: {error})."
         return not_marked(result, master, reason)
 
-    def mark_cells(
-        self, cells: list[Placed], master: Master, result: Result, files: Files, execute: bool
+    def run_and_mark(
+        self, cells: list[Placed], master: Master, result: Result, files: Files
     ) -> Marked:
-        marked = Marked(result, [placed.cell for placed in cells])
-        exercises: dict[MasterCell, Exercise] = {}
-        if execute:
-            first = self.new_run(cells, master, result.student, files)
-            first.run(first.plan.steps(), master.checks)
-            marked.made = first.sitting.files_made()
-            result.notes += SecondChances(first).give()
-            self.blame_the_master(first, master)
-            exercises = first.exercises
-            result.notes += first.record_outputs()
-        for placed in cells:
-            master_cell = placed.master_cell
-            if master_cell and master_cell.is_answer and not placed.is_blank:
-                marked.answers[master_cell.grade_id] = placed.cell.source
-            if master_cell and master_cell.is_marked and master_cell not in exercises:
-                exercises[master_cell] = without_running(master_cell, placed)
-        result.exercises = [exercises[cell] for cell in master.marked]
-        hold_if_needed(result)
-        return marked
+        first = self.new_run(cells, master, result.student, files)
+        first.run(first.plan.steps(), master.checks)
+        made = first.sitting.files_made()  # now, because the next run empties the folder
+        exercises, replies, retries = SecondChances(first).give()
+        exercises = self.blame_the_master(exercises, first.plan)
+        result = replace(result, notes=[*result.notes, *retries, *stop_notes(cells, replies)])
+        return Marked(
+            with_exercises(result, master, cells, exercises),
+            [with_outputs(placed, first.plan, exercises, replies) for placed in cells],
+            answers_in(cells),
+            made,
+        )
 
     def new_run(
         self, cells: list[Placed], master: Master, student: str | None, files: Files
     ) -> Run:
         suite = self.prepare(master)
-        hidden = [c for c in master.checks if suite and (c.is_guarded or suite.tests(c.name))]
-        if any(p.is_students and p.cell.is_code and "matplotlib" in p.cell.source for p in cells):
+        hidden = [
+            check
+            for check in master.checks
+            if suite and (check.is_guarded or suite.tests(check.name))
+        ]
+        own_code = (each.cell.source for each in cells if each.is_students and each.cell.is_code)
+        if any("matplotlib" in source for source in own_code):
             self.fork_server.warm(["matplotlib.pyplot"])
         labels = {placed: str(number) for number, placed in enumerate(cells, 1)}
         plan = Plan(cells, master, hidden)
         return Run(plan, Conditions(self.fork_server, files, labels), suite, student)
 
-    def blame_the_master(self, first: Run, master: Master) -> None:
-        """A mark lost to a test that the master fails too is not the student's to lose."""
-        wrong = [check for check, exercise in first.exercises.items() if exercise.is_wrong]
-        if new := [check for check in wrong if check not in self.faults]:
+    def blame_the_master(self, exercises: Exercises, plan: Plan) -> Exercises:
+        """Turn each wrong answer whose check the master also fails into an `error`.
+
+        The fault is then probably the test's, so a person must mark it.
+        """
+        wrong = [check for check, exercise in exercises.items() if exercise.is_wrong]
+        if untried := [check for check in wrong if check not in self.faults]:
             # Hidden tests cost time, so each waits until someone fails it. Assert cells run anyway.
-            new += [check for check in master.checks if check not in first.plan.hidden]
-            baseline = self.baseline(master, new)
-            self.faults |= {check: why_it_fails(baseline, check) for check in new}
-        for check in filter(self.faults.get, wrong):
-            message = f"A person must mark this: the master also fails {self.faults[check]}."
-            first.exercises[check] = unscored(check, "error", message)
+            untried += [check for check in plan.master.checks if check not in plan.hidden]
+            baseline = self.baseline(plan.master, untried)
+            self.faults |= {check: why_it_fails(baseline, check) for check in untried}
+        message = "A person must mark this: the master also fails {}."
+        return exercises | {
+            check: unscored(check, "error", message.format(self.faults[check]))
+            for check in wrong
+            if self.faults[check]
+        }
 
     def baseline(self, master: Master, checks: list[MasterCell]) -> Run:
-        """The master's own marks."""
-        cells, _ = repair(copy.deepcopy(master.source_cells), master)
-        others = {p.name: p for p in master.folder.glob("*.ipynb") if p.stem != master.name}
-        run = self.new_run(cells, master, None, master.given_files() | others)
+        """Run the master itself, with its solutions, and score these checks."""
+        cells, _ = repair(master.source_cells, master)
+        notebooks = master.folder.glob("*.ipynb")
+        siblings = {path.name: path for path in notebooks if path.stem != master.name}
+        run = self.new_run(cells, master, None, master.given_files() | siblings)
         run.run(run.plan.steps(), checks)
         return run
 
 
+def modules_to_preload(master: Master, has_tests: bool) -> list[str]:
+    """List the slow imports of the master's cells, apart from the cells that are never run."""
+    skipped = {cell.source for cell in master.cells if cell.is_picture or cell.is_guarded}
+    run = [cell for cell in master.source_cells if cell.is_code and cell.source not in skipped]
+    imported = {module for cell in run for module in imports_in(cell.source)}
+    if has_tests:
+        imported.add("sympy")  # any answer may hold sympy numbers
+    return sorted(module for module in imported if module.split(".")[0] in PRELOADABLE)
+
+
 def why_it_fails(baseline: Run, check: MasterCell) -> str:
-    """Empty if the master passes, or has no solutions with which to pass."""
+    """Say how the master fails a check, or return "" if it passes or has no solutions."""
     exercise = baseline.exercises[check]
     if check in baseline.plan.hidden:
         return "" if exercise.status == "passed" else "its hidden tests; `foldlab verify` shows how"
     failures = [reply.failure for reply in baseline.replies.values() if reply.failure]
-    # Output on stderr is left alone: a course's own preprocessor may yet remove it.
+    # Only an exception counts. A course's own preprocessor may yet remove output on stderr.
     raised = baseline.failure_in(baseline.plan.cell_of[check])
     if not raised or any(failure.name == "NotImplementedError" for failure in failures):
         return ""
     return f"this cell ({failures[0].name}); see limits, read_paths and network in course.yml"
 
 
+def with_exercises(result: Result, master: Master, cells: list[Placed], run: Exercises) -> Result:
+    """Add every exercise to the result: those that were `run`, and those that need no running."""
+    placed_at = {placed.master_cell: placed for placed in cells}
+    exercises = [run.get(cell) or without_running(cell, placed_at[cell]) for cell in master.marked]
+    return hold_if_needed(replace(result, exercises=exercises))
+
+
 def without_running(master_cell: MasterCell, placed: Placed) -> Exercise:
+    """Score a check on its saved outputs. Any other cell is blank, or is marked by hand."""
     if master_cell.is_check:
         return score_outputs(master_cell, placed.cell.outputs or [])
     if master_cell.is_answer and placed.is_blank and not placed.is_restored:
@@ -164,12 +201,31 @@ def without_running(master_cell: MasterCell, placed: Placed) -> Exercise:
     return unscored(master_cell, "manual", "The staff mark this by hand.")
 
 
-def why_not_markable(candidate: Candidate, master: Master) -> str:
-    name = candidate.path.name
-    if candidate.notebook is None:
-        return f"{name} is unreadable. {candidate.problem}"
-    if rivals := ", ".join(path.name for path in candidate.rivals):
-        return f"More than one file could be the submission: {name}, {rivals}."
-    if master.marked and not likeness(candidate.notebook, master):
-        return f"{name} does not look like {master.name}.ipynb."
-    return ""
+def answers_in(cells: list[Placed]) -> dict[str, str]:
+    """Return the source of each answer that is not blank, by grade id."""
+    return {
+        placed.master_cell.grade_id: placed.cell.source
+        for placed in cells
+        if placed.master_cell and placed.master_cell.is_answer and not placed.is_blank
+    }
+
+
+def with_outputs(
+    placed: Placed, plan: Plan, exercises: Exercises, replies: dict[Placed, Reply]
+) -> Cell:
+    """Return the cell with its outputs from the run, or with its hidden tests' feedback."""
+    if not placed.cell.is_code:
+        return placed.cell
+    if placed.master_cell in plan.hidden:
+        return replace(placed.cell, outputs=[feedback_output(exercises[placed.master_cell])])
+    return replace(placed.cell, outputs=outputs_of(replies.get(placed, Reply())))
+
+
+def stop_notes(cells: list[Placed], replies: dict[Placed, Reply]) -> list[str]:
+    """Write a note on each cell that had to be stopped."""
+    notes = []
+    for number, placed in enumerate(cells, 1):
+        failure = replies[placed].failure if placed in replies else None
+        if failure and failure.name == STOPPED:
+            notes.append(f"Cell {number} {failure.text}. The rest was marked.")
+    return notes

@@ -1,4 +1,4 @@
-"""What marking one notebook comes to."""
+"""The result of marking one notebook: a status, notes, and a score for each exercise."""
 
 from typing import Literal
 
@@ -7,7 +7,7 @@ from msgspec import Struct
 from autograder.exercise.score import Exercise
 
 
-class Result(Struct):
+class Result(Struct, frozen=True):
     notebook: str
     assignment: str | None
     student: str | None

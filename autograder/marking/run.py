@@ -1,19 +1,21 @@
-"""Running a repaired notebook and testing each exercise where its check belongs."""
+"""Run a repaired notebook, and test each exercise at the place of its check cell."""
 
 from __future__ import annotations
 
 import contextlib
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from autograder.exercise.advice import advise, blame_the_cell
 from autograder.exercise.score import Exercise, blank, scored
-from autograder.marking.outputs import feedback_output, outputs_of, score_outputs
+from autograder.marking.outputs import outputs_of, score_outputs
 from autograder.marking.plan import Plan
 from autograder.marking.sitting import Conditions, Sitting
 from autograder.notebook.master import MasterCell
 from autograder.notebook.repair import Placed
 from autograder.sandbox.messages import Reply
-from autograder.values.failures import STOPPED, Failure
+from autograder.values.failures import Failure
 
 if TYPE_CHECKING:
     from autograder.exercise.suite import Suite
@@ -22,53 +24,62 @@ MAX_KEPT_OUTPUT = 20_000_000
 
 
 def is_undefined(*failures: Failure | None) -> bool:
+    """Whether any of these failures is a NameError."""
     return any(failure and failure.name == "NameError" for failure in failures)
 
 
 class Run:
-    """One run from top to bottom, in a shell of its own."""
+    """One run of a notebook from top to bottom, in a shell of its own."""
 
     def __init__(
         self, plan: Plan, conditions: Conditions, suite: Suite | None, student: str | None
     ) -> None:
-        self.plan, self.conditions, self.suite, self.student = plan, conditions, suite, student
+        self.plan = plan
+        self.conditions = conditions
+        self.suite = suite
+        self.student = student
         self.sitting = Sitting(conditions)
         self.is_first = True
         self.replies: dict[Placed, Reply] = {}
         self.exercises: dict[MasterCell, Exercise] = {}
-        self.undefined: set[MasterCell] = set()  # those that failed on an undefined name
-        self.hung: set[MasterCell] = set()
-        self.room = MAX_KEPT_OUTPUT
+        self.undefined: set[MasterCell] = set()  # checks that failed on an undefined name
+        self.hung: set[MasterCell] = set()  # checks whose answers had to be stopped
+        self.room = MAX_KEPT_OUTPUT  # how many more characters of the student's output to keep
 
     def run(self, steps: list[Placed], checks: list[MasterCell]) -> None:
+        """Run the steps in order, and score each of `checks` on reaching it."""
         with contextlib.closing(self.sitting):
             for placed in steps:
-                if placed.master_cell in checks:
-                    is_hidden = placed.master_cell in self.plan.hidden
-                    test = self.test_hidden if is_hidden else self.test_asserts
-                    self.exercises[placed.master_cell] = test(placed.master_cell)
-                elif placed.master_cell not in self.plan.hidden:
+                check = placed.master_cell
+                if check in checks:
+                    test = self.test_hidden if check in self.plan.hidden else self.test_asserts
+                    self.exercises[check] = test(check)
+                elif check not in self.plan.hidden:
                     self.run_cell(placed)
                 if not self.is_first and len(self.exercises) == len(checks):
-                    break  # the rest has been seen already
+                    break  # the first run has the outputs of the remaining cells
 
     def again(self, steps: list[Placed], checks: list[MasterCell]) -> Run:
+        """Make another run of this notebook, in a new shell, to score only `checks`."""
         second = Run(self.plan, self.conditions, self.suite, self.student)
         second.is_first = False
         second.run(steps, checks)
         return second
 
     def run_cell(self, placed: Placed) -> Reply:
-        reply = self.replies[placed] = self.sitting.run(placed)
+        reply = self.sitting.run(placed)
         if placed.is_students:
             self.room -= sum(len(text) for output in reply.outputs for text in output.data.values())
-            reply.outputs = reply.outputs if self.room > 0 else []
+            if self.room <= 0:
+                reply = replace(reply, outputs=[])
+        self.replies[placed] = reply
         return reply
 
     def failure_in(self, placed: Placed) -> Failure | None:
         return self.replies[placed].failure if placed in self.replies else None
 
     def test_asserts(self, check: MasterCell) -> Exercise:
+        """Score a plain nbgrader check by running its cell."""
         reply = self.run_cell(self.plan.cell_of[check])
         exercise = score_outputs(check, outputs_of(reply))
         if exercise.status == "failed" and check.answer and self.plan.answer_cell(check).is_blank:
@@ -78,42 +89,33 @@ class Run:
         return exercise
 
     def test_hidden(self, check: MasterCell) -> Exercise:
+        """Score a check by running its hidden pytest tests."""
         from autograder.exercise.answer import Answer
         from autograder.exercise.judge import Judgement  # plain courses never load pytest
 
         assert self.suite
-        cell = self.plan.answer_cell(check)
-        if cell.is_blank and check.answer:
+        answer_cell = self.plan.answer_cell(check)
+        if answer_cell.is_blank and check.answer:
             return blank(check)
         if self.hung and self.is_first:
             for earlier in self.hung.intersection(self.plan.leans_on(check)):
-                # It would only hang again. It is marked later, with the right one in place.
+                # It would only hang too. A later run marks it with the master's earlier answer.
                 return scored(check, 0, f"It calls {earlier.name}, which had to be stopped.")
         judgement = Judgement(self.suite, Answer(check, self.sitting, self.student))
         exercise = judgement.exercise()
         self.sitting.leave()
         if exercise.status in ("passed", "error"):
             return exercise
-        in_cell, in_tests = self.failure_in(cell), judgement.failures()
+        in_cell, in_tests = self.failure_in(answer_cell), judgement.failures()
         if judgement.was_stopped:
             self.hung.add(check)
         if is_undefined(in_cell, *in_tests):
             self.undefined.add(check)
-        if in_cell and not judgement.failing and (in_tests or exercise.status == "blank"):
-            blame_the_cell(exercise, in_cell)
-        if not exercise.slip:
-            advise(exercise, cell.cell.source, judgement.answer.is_function)
-        return exercise
-
-    def record_outputs(self) -> list[str]:
-        """Into the notebook's cells. Returns a note on each that had to be stopped."""
-        notes = []
-        for placed in self.plan.code:
-            reply = self.replies.get(placed, Reply())
-            placed.cell.outputs = outputs_of(reply)
-            if placed.master_cell in self.plan.hidden:
-                placed.cell.outputs = [feedback_output(self.exercises[placed.master_cell])]
-            elif reply.failure and reply.failure.name == STOPPED:
-                number = self.conditions.labels[placed]
-                notes.append(f"Cell {number} {reply.failure.text}. The rest was marked.")
-        return notes
+        is_blank = exercise.status == "blank"
+        reported = None if is_blank else judgement.test_to_report().failure
+        if in_cell and not judgement.failing_calls() and (in_tests or is_blank):
+            exercise = blame_the_cell(exercise, in_cell)
+            reported = in_cell
+        if exercise.slip:
+            return exercise
+        return advise(exercise, reported, answer_cell.cell.source, judgement.answer.is_function)

@@ -1,43 +1,63 @@
-"""An answer that lost marks through something outside itself is marked again, in a new shell."""
+"""Mark an answer again, in a new shell, if something outside it may have cost it marks."""
+
+from typing import NamedTuple
 
 from autograder.exercise.score import Exercise, scored, unscored
 from autograder.marking.mending import Mending
 from autograder.marking.run import Run, is_undefined
 from autograder.notebook.master import MasterCell
 from autograder.notebook.repair import Placed
+from autograder.sandbox.messages import Reply
 from autograder.values.failures import STOPPED
 
 
+class Revised(NamedTuple):
+    """The first run's scores and replies after the second chances, and a note on each change."""
+
+    exercises: dict[MasterCell, Exercise]
+    replies: dict[Placed, Reply]
+    notes: list[str]
+
+
 class SecondChances:
-    """Raises the first run's marks where it can."""
+    """Makes up to three more runs, and keeps any better marks. The first run is not changed."""
 
     def __init__(self, first: Run) -> None:
-        self.first, self.plan, self.exercises = first, first.plan, first.exercises
-        undefined = {p for p, reply in first.replies.items() if is_undefined(reply.failure)}
-        self.mending = Mending(first.plan, undefined)
+        self.first = first
+        self.plan = first.plan
+        self.exercises = dict(first.exercises)
+        self.replies = dict(first.replies)
         self.notes: list[str] = []
+        undefined = {cell for cell, reply in first.replies.items() if is_undefined(reply.failure)}
+        self.mending = Mending(first.plan, undefined)
 
-    def give(self) -> list[str]:
-        """Returns notes on how."""
+    def give(self) -> Revised:
         self.with_later_cells()
         wrong = {check for check in self.plan.hidden if self.exercises[check].status != "passed"}
         self.with_right_answers(wrong)
         self.on_its_own(wrong)
-        return self.notes
+        return Revised(self.exercises, self.replies, self.notes)
 
     def with_later_cells(self) -> None:
-        """`affine` calls a helper that is defined at the foot of the notebook."""
+        """Retry answers that met an undefined name, after running the cells that define it.
+
+        For example, an answer calls a helper that is defined at the foot of the notebook.
+        """
         undefined = [check for check in self.losing() if check in self.first.undefined]
-        if not (checks := list(filter(self.mending.missing_cells, undefined))):
+        checks = [check for check in undefined if self.mending.missing_cells(check)]
+        if not checks:
             return
         second = self.first.again(self.mending.steps(checks, set(), set()), checks)
         for check, after in second.exercises.items():
-            # The same mark has the truer message now: the undefined name was not the mistake.
+            # An equal mark is kept too: its message is about the real mistake, not the NameError.
             if after.score is None or after.score >= (self.exercises[check].score or 0):
                 self.keep(check, after, "after running a cell that it needs from elsewhere", second)
 
     def with_right_answers(self, wrong: set[MasterCell]) -> None:
-        """`collapse` calls `compose`, which is wrong, or was later set to 3."""
+        """Retry answers that call a wrong or rebound earlier answer, with that one put right.
+
+        One mistake then costs marks only once.
+        """
         checks = []
         for check in self.losing():
             called = self.plan.leans_on(check)
@@ -46,7 +66,11 @@ class SecondChances:
         self.mark_again(checks, wrong, set(), "with the earlier answers that it calls put right")
 
     def on_its_own(self, wrong: set[MasterCell]) -> None:
-        """A scratch cell said `max = 3`, or a right answer hands sympy numbers to this one."""
+        """Retry unexplained failures without scratch cells, and with the master's earlier answers.
+
+        For example, a scratch cell said `max = 3`, or a right earlier answer returns sympy numbers
+        that this one cannot handle.
+        """
         checks = [
             check
             for check in filter(self.is_unexplained, self.losing())
@@ -56,18 +80,20 @@ class SecondChances:
         self.mark_again(checks, set(self.plan.hidden), self.mending.needless_scratch(checks), how)
 
     def losing(self) -> list[MasterCell]:
+        """List the checks whose answers are still wrong."""
         return [check for check, exercise in self.exercises.items() if exercise.is_wrong]
 
     def is_unexplained(self, check: MasterCell) -> bool:
+        """Whether a check failed for some other reason than a hang, a slip or a failed assert."""
         if check in self.plan.hidden:
             return check not in self.first.hung and not self.exercises[check].slip
-        failure = self.first.failure_in(self.plan.cell_of[check])
+        failure = self.replies.get(self.plan.cell_of[check], Reply()).failure
         return failure is not None and failure.name not in ("AssertionError", STOPPED)
 
     def mark_again(
         self, checks: list[MasterCell], replaced: set[MasterCell], dropped: set[Placed], how: str
     ) -> None:
-        """With the master's answers to `replaced`, and without the `dropped` cells."""
+        """Mark `checks` with the master's answers to `replaced` and without the `dropped` cells."""
         if not checks:
             return
         second = self.first.again(self.mending.steps(checks, replaced, dropped), checks)
@@ -81,18 +107,25 @@ class SecondChances:
     def keep(
         self, check: MasterCell, after: Exercise, how: str, outputs: Run | None = None
     ) -> None:
+        """Take the new score, and the check cell's new output if `outputs` is given."""
         self.exercises[check] = after
         self.notes.append(f"Marked {check.name} again, {how}.")
-        if outputs and (cell := self.plan.cell_of[check]) in outputs.replies:
-            self.first.replies[cell] = outputs.replies[cell]
+        cell = self.plan.cell_of[check]
+        if outputs and cell in outputs.replies:
+            self.replies[cell] = outputs.replies[cell]
 
     def score_alone(self, check: MasterCell, after: Exercise) -> Exercise:
-        """That shell has held the master's answers, so nothing leaves it but the score."""
+        """Take only the score from a run that held the master's answers.
+
+        Its message is dropped, because the student's code could have copied an answer into it.
+        """
         if after.score is None:
             return unscored(check, "error", "A person must mark this: it could not be judged.")
         leaned_on = (self.exercises[earlier] for earlier in self.plan.leans_on(check))
         names = " and ".join(earlier.name for earlier in leaned_on if earlier.status != "passed")
-        note = names and f"Marked with a right {names} in place: one mistake is charged once."
+        note = (
+            f"Marked with a right {names} in place: one mistake is charged once." if names else ""
+        )
         if after.status == "passed":
             return scored(check, 1, note)
         message = f"{self.exercises[check].message}\n{note}".strip()

@@ -1,6 +1,7 @@
 """Put a submitted notebook back into the shape of its master, keeping all the student's work."""
 
 from collections import Counter
+from copy import copy
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -41,8 +42,8 @@ class Placed:
 def repair(cells: list[Cell], master: Master) -> tuple[list[Placed], list[str]]:
     """Match a submission's cells to the master's, and undo damage to them.
 
-    Returns the cells, with each master cell exactly once and in an order that can run, and a note
-    on each kind of repair.
+    Returns new cells, with each master cell exactly once and in an order that can run, and a note
+    on each kind of repair. The given cells are not changed.
     """
     work = Repair(master)
     labelled = [master.match_by_label(cell) for cell in cells]
@@ -53,7 +54,7 @@ def repair(cells: list[Cell], master: Master) -> tuple[list[Placed], list[str]]:
             by_text = master.match(cell)
             master_cell = None if by_text in claimed else by_text
         claimed.add(master_cell)
-        work.take(cell, master_cell)
+        work.take(copy(cell), master_cell)
     for master_cell in master.cells:
         if master_cell.is_answer:
             work.choose_answer(master_cell)
