@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from msgspec.structs import replace
 from nbgrader.api import Gradebook
 
 from autograder.course import Course
@@ -43,8 +44,8 @@ def describe(course: Course, gradebook: Gradebook, student: str, name: str) -> s
         late = timedelta(seconds=int(submission.total_seconds_late))
         console.print(f"{name}: received{when}" + (f", late by {late}." if late else "."))
         for marking in ledger.markings([copy.id for copy in submission.notebooks]):
-            result = marking.result
-            result.notebook = f"{marking.notebook}.ipynb"  # not its path on the server
+            # Named by its file, not by its path on the server.
+            result = replace(marking.result, notebook=f"{marking.notebook}.ipynb")
             if not is_withheld or result.status == "unreadable":
                 print_result(result, console)
         if is_withheld:

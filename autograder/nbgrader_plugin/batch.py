@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
 from nbgrader import api
 
 from autograder.course import CannotRun, Course
@@ -136,15 +137,13 @@ class Batch:
     def outcome(self, student: str, master: Master, found: dict[str, Marked]) -> Marked:
         result = Result(f"{master.name}.ipynb", self.name, student, "graded")
         if problem := self.problems.get(student):
-            result.status = "unreadable"
-            return not_marked(result, master, problem)
+            return not_marked(replace(result, status="unreadable"), master, problem)
         return found.get(master.name) or absent(result, master)
 
     def finish(self, student: str, master: Master, marked: Marked) -> Marked:
         path = self.folders.marked_notebook(student, master)
         try:
-            self.preprocessors.finish(path, master, marked, student)
+            return self.preprocessors.finish(path, master, marked, student)
         except Exception as error:
             self.problems[student] = f"nbgrader failed on it ({type(error).__name__}: {error})."
             return self.outcome(student, master, {})
-        return marked

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
+from msgspec.structs import replace
 from nbconvert.preprocessors import ClearMetadataPreprocessor
 from nbgrader import preprocessors as stock
 from nbgrader.utils import setenv
@@ -98,19 +99,22 @@ class Preprocessors:
                 self.apply(self.before, found.path, master, student)
         return scratch
 
-    def finish(self, path: Path, master: Master, marked: Marked, student: str) -> None:
+    def finish(self, path: Path, master: Master, marked: Marked, student: str) -> Marked:
         """Run the later steps on the written notebook, and score the assert cells anew."""
         steps = [s for s in self.after if not (master.is_guarded and isinstance(s, stock.Execute))]
         if self.is_unconfined(master):
             steps = [stock.ClearOutput(), *[self.execute] * (not self.has_own_executor), *steps]
         if not steps or not marked.is_seen or marked.cells is None:
-            return
-        cells, exercises = self.apply(steps, path, master, student).cells, marked.result.exercises
+            return marked
+        cells = self.apply(steps, path, master, student).cells
+        exercises = list(marked.result.exercises)
         by_id = {cell.metadata.get("nbgrader", {}).get("grade_id"): cell for cell in cells}
         for index, role in enumerate(master.marked):
             if role.is_check and not role.is_guarded and exercises[index].status != "error":
                 again = score_outputs(role, by_id[role.grade_id].outputs)
                 if again.score != exercises[index].score:
                     exercises[index] = again
-        if marked.result.status == "graded":
-            hold_if_needed(marked.result)
+        result = replace(marked.result, exercises=exercises)
+        if result.status == "graded":
+            result = hold_if_needed(result)
+        return replace(marked, result=result)
