@@ -8,15 +8,18 @@ import itertools
 import json
 import random
 import sys
+import tempfile
 import time
 import traceback
 from fractions import Fraction
+from pathlib import Path
 
 import msgspec
 import nbformat
 import numpy as np
 import sympy as sp
 
+from autograder.authoring.simulate import solution_of
 from autograder.marking.mending import Mending
 from autograder.marking.plan import Plan
 from autograder.notebook.files import Unreadable, dump_notebook, parse_notebook
@@ -29,7 +32,8 @@ from autograder.values.compare import exact, expect, expect_choice, floats
 from autograder.values.formulas import expect_formula
 from autograder.values.show import show
 from autograder.values.verdicts import Hold, Wrong
-from tests.support import ROOT, Work
+from tests.ordinary import save
+from tests.tiny import rich
 
 ODD = [
     None,
@@ -107,8 +111,20 @@ def mutate_bytes(rng, data):
     )
 
 
-MASTER = load_master(ROOT / "source/01_collapse/collapse.ipynb", "01_collapse")
-WORKED = json.dumps(Work(ROOT).notebook)
+def worked_example():
+    """The rich course's master, and the text of a notebook with its answers typed in."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "layers.ipynb")
+        save(path, rich.CELLS)
+        master = load_master(path, "lab3")
+        notebook = json.loads(path.read_text())
+    typed = {c.grade_id: solution_of(c) if c.is_answer else c.released for c in master.cells}
+    for cell in notebook["cells"]:
+        cell["source"] = typed.get(cell["id"], cell["source"])
+    return master, json.dumps(notebook)
+
+
+MASTER, WORKED = worked_example()
 
 
 def reader(rng):

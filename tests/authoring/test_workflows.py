@@ -8,11 +8,13 @@ from xml.etree import ElementTree
 import pytest
 from ruamel.yaml import YAML
 
-from tests.pushing import NO_OFFSET, NO_OFFSET_HINT, Repository, git
+from tests.pushing import Repository, git
 from tests.support import BIN, ROOT, Work, run
 
-WORKFLOWS = [*ROOT.glob(".github/workflows/*.yml"), ROOT / "autograder/push/templates/checks.yml"]
+WORKFLOWS = [*ROOT.glob(".github/workflows/*.yml"), ROOT / "autograder/git/templates/checks.yml"]
 NO_COMMIT = "0" * 40
+NO_OFFSET = "def affine(W, b, x):\n    return W @ x"
+NO_OFFSET_HINT = "Your output does not depend on b."
 
 
 def read(path):
@@ -60,31 +62,31 @@ class Runner:
         ]
 
 
-def test_zizmor_finds_nothing(built_course):
-    made = built_course / ".github/workflows/mark.yml"
+def test_zizmor_finds_nothing(built_lessons):
+    made = built_lessons / ".github/workflows/mark.yml"
     assert "No findings" in run("zizmor", "--offline", *WORKFLOWS, made, cwd=ROOT).stdout
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
-def test_actionlint_finds_nothing(built_course):
-    made = built_course / ".github/workflows/mark.yml"
+def test_actionlint_finds_nothing(built_lessons):
+    made = built_lessons / ".github/workflows/mark.yml"
     done = subprocess.run(["actionlint", *WORKFLOWS, made], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "")
 
 
-def test_a_new_course_marks_what_a_push_changed(course, tmp_path):
-    Work(course).submit("s1")
-    staff = Repository(course).commit()
+def test_a_new_course_marks_what_a_push_changed(lessons, tmp_path):
+    Work(lessons).submit("s1")
+    staff = Repository(lessons).commit()
     before = staff.head()
-    Work(course).answer(affine=NO_OFFSET).submit("s2")
+    Work(lessons).answer(affine=NO_OFFSET).submit("s2")
     staff.commit()
-    Work(course).save(course / "assignments/01_collapse/collapse.ipynb")
+    Work(lessons).save(lessons / "assignments/01_collapse/collapse.ipynb")
     staff.commit()
     own, first, second = (
         f"{folder}/01_collapse/collapse.ipynb"
         for folder in ("assignments", "submitted/s1", "submitted/s2")
     )
-    runner = Runner(course, tmp_path)
+    runner = Runner(lessons, tmp_path)
 
     runner.step("mark.yml", "Install")
     assert "::warning file=submitted/s2/" in runner.step("mark.yml", "Mark", before)
@@ -115,10 +117,10 @@ def test_the_projects_own_workflows_run_on_its_last_commit(tmp_path):
     assert runner.marked() == []  # nobody has typed in assignments/
 
 
-def test_a_student_repository_says_which_checks_pass(built_course, tmp_path):
+def test_a_student_repository_says_which_checks_pass(built_lessons, tmp_path):
     student = tmp_path / "student"
-    run("foldlab", "publish", student, "01_collapse", "02_xor", cwd=built_course)
-    work = Work(built_course).answer(affine=NO_OFFSET, why_collapse="why_collapse = ...")
+    run("foldlab", "publish", student, "01_collapse", "02_xor", cwd=built_lessons)
+    work = Work(built_lessons).answer(affine=NO_OFFSET, why_collapse="why_collapse = ...")
     Repository(student).commit(work)
     runner = Runner(student, tmp_path)
 

@@ -46,16 +46,16 @@ def expect_clean(outputs):
 
 
 @pytest.mark.parametrize("assignment", ASSIGNMENTS)
-def test_a_blank_notebook_only_asks_for_answers(built_course, tmp_path, assignment):
-    outputs = outputs_of(Work(built_course, assignment, solved=False), tmp_path)
+def test_a_blank_notebook_only_asks_for_answers(built_lessons, tmp_path, assignment):
+    outputs = outputs_of(Work(built_lessons, assignment, solved=False), tmp_path)
     assert errors(outputs)
     assert [error for error in errors(outputs) if "is not answered yet" not in error] == []
     assert "cannot be drawn" not in printed(outputs, "stdout")
 
 
 @pytest.mark.parametrize("assignment", ASSIGNMENTS)
-def test_a_solved_notebook_passes_and_draws(built_course, tmp_path, assignment):
-    outputs = outputs_of(Work(built_course, assignment), tmp_path)
+def test_a_solved_notebook_passes_and_draws(built_lessons, tmp_path, assignment):
+    outputs = outputs_of(Work(built_lessons, assignment), tmp_path)
     expect_clean(outputs)
     if assignment in LESSONS:
         sliders = [each for each in pictures(outputs) if WIDGET in each]
@@ -63,8 +63,8 @@ def test_a_solved_notebook_passes_and_draws(built_course, tmp_path, assignment):
         assert len(pictures(outputs)) - len(sliders) >= 2
 
 
-def test_without_widgets_every_slider_is_a_still(built_course, tmp_path):
-    work = Work(built_course)
+def test_without_widgets_every_slider_is_a_still(built_lessons, tmp_path):
+    work = Work(built_lessons)
     work["affine"] = "def affine(W, b, x):\n    print('left in')\n    return W @ x + b"
     outputs = outputs_of(work, tmp_path, missing=["ipywidgets"])
     expect_clean(outputs)
@@ -89,16 +89,16 @@ def restyled(function):
 
 
 @pytest.mark.parametrize("number", ["", "sp.sympify"], ids=["lists", "sympy"])
-def test_masters_accept_earlier_answers_in_any_style(built_course, tmp_path, number):
+def test_masters_accept_earlier_answers_in_any_style(built_lessons, tmp_path, number):
     paths = []
     for lesson in LESSONS:
-        work = Work(built_course, lesson)
+        work = Work(built_lessons, lesson)
         for cell in work.cells:
             name = cell["metadata"].get("nbgrader", {}).get("grade_id")
             if f"def {name}(" in cell["source"]:
                 cell["source"] += f"\n{name} = restyled({name})"
         work.insert_after("setup", RESTYLE.format(number=number))
         paths.append(work.save(tmp_path / work.name))
-    for result in grade(built_course, *paths):
+    for result in grade(built_lessons, *paths):
         assert lost(result) == set()
         assert [each["message"] for each in result["exercises"].values() if each["message"]] == []

@@ -7,6 +7,9 @@ import re
 import pytest
 
 from tests.support import Work, auto_scores, autograde, code, grade, gradebook, lost
+from tests.tiny import configure
+
+pytest_plugins = ["tests.tiny.rich_fixtures"]
 
 LIMITS = "limits: {cpu_seconds: 1, wall_seconds: 1.5, memory_mb: 600, disk_mb: 8}\n"
 FILL_MEMORY = "hoard = []\nwhile True: hoard.append(bytes(10**8))"
@@ -31,7 +34,7 @@ SCRATCH = {
     "warns": "import warnings; warnings.warn('careful')",
     "fills_memory": FILL_MEMORY,
     "fills_disk": FILL_DISK,
-    "writes_over_itself": "!mkdir collapse.ipynb; touch collapse.ipynb/x",
+    "writes_over_itself": "!mkdir layers.ipynb; touch layers.ipynb/x",
     "writes_odd_names": "open(b'\\xff', 'w'); open('timestamp.txt', 'w').write('never')",
     "forks_once": "import os; os.fork()",
     "plots": "%matplotlib inline\nimport matplotlib.pyplot as plt\nplt.plot([1, 2]);",
@@ -96,6 +99,7 @@ def symbol_spoiled_just_above(work):
 
 def name_from_a_check_cell(work):
     work["collapse"] = work["collapse"].replace('"""\n', '"""\n    check\n')
+    assert "    check\n" in work["collapse"]
 
 
 def helper_needs_an_import_below(work):
@@ -226,7 +230,7 @@ RESAVED = {
 }
 UNREADABLE = {
     "empty": (lambda text: b"", "empty"),
-    "truncated": (lambda text: text[:3000], "truncated"),
+    "truncated": (lambda text: text[: len(text) // 2], "truncated"),
     "merge_markers": (lambda text: text.replace(b"\n", b"\n<<<<<<< HEAD\n", 1), "merge"),
     "pdf": (lambda text: b"%PDF-1.7 \xff\xfe", "not a notebook"),
     "other_json": (lambda text: b'{"a": 1}', "not a version 4 notebook"),
@@ -234,18 +238,17 @@ UNREADABLE = {
     "too_large": (lambda text: text + b" " * 50_000_000, "limit of 50 MB"),
 }
 RENAMED = {
-    "numbered": "collapse (1).ipynb",
+    "numbered": "layers (1).ipynb",
     "not_utf8": "l\udce9\udce7on.ipynb",
-    "upper": "COLLAPSE.IPYNB",
+    "upper": "LAYERS.IPYNB",
     "deep": "work/Copy of it.ipynb",
 }
 
 
 @pytest.fixture(scope="module")
-def marked(copy_course):
-    course = copy_course()
-    settings = course / "course.yml"
-    settings.write_text(re.sub(r"(?m)^limits:\n(  .*\n)+", LIMITS, settings.read_text()))
+def marked(copy_of, built_rich):
+    course = copy_of(built_rich)
+    configure(course, LIMITS)
     paths = {}
     for name, source in SCRATCH.items():
         paths[name] = Work(course).insert_after("compose_check", source).submit(name)
@@ -261,11 +264,11 @@ def marked(copy_course):
         paths[name].write_bytes(resave(paths[name].read_bytes()))
     for name, file in RENAMED.items():
         paths[name] = Work(course).submit(name, file)
-        Work(course, solved=False).submit(name, ".ipynb_checkpoints/collapse-checkpoint.ipynb")
-    Work(course).submit("two_files", "collapse (1).ipynb")
+        Work(course, solved=False).submit(name, ".ipynb_checkpoints/layers-checkpoint.ipynb")
+    Work(course).submit("two_files", "layers (1).ipynb")
     Work(course, solved=False).submit("two_files")
     results = dict(zip(paths, grade(course, *paths.values(), status=2), strict=True))
-    log = autograde(course, "01_collapse", status=1)
+    log = autograde(course, "lab3", status=1)
     return course, results, log, auto_scores(course)
 
 
@@ -318,17 +321,17 @@ def test_unreadable_with_the_cause(marked, name):
 
 def test_two_candidate_files_are_held(marked):
     course, _, log, scores = marked
-    assert re.search(r"HELD two_files: .*collapse \(1\).ipynb", log)
+    assert re.search(r"HELD two_files: .*layers \(1\).ipynb", log)
     assert set(scores["two_files"].values()) == {None}
     with gradebook(course) as book:
-        (held,) = book.find_submission("01_collapse", "two_files").notebooks
+        (held,) = book.find_submission("lab3", "two_files").notebooks
         assert held.flagged and held.needs_manual_grade
 
 
 def test_every_autograded_notebook_is_valid_and_bounded(marked):
     import nbformat
 
-    paths = list(marked[0].glob("autograded/*/01_collapse/collapse.ipynb"))
+    paths = list(marked[0].glob("autograded/*/lab3/layers.ipynb"))
     assert len(paths) == len(marked[3])
     for path in paths:
         nbformat.validate(json.loads(path.read_text()))

@@ -12,8 +12,8 @@ from autograder.exercise.score import Exercise
 from autograder.marking.result import Result
 from autograder.reports import github
 from autograder.reports.junit import junit_xml
-from tests.pushing import NO_OFFSET, NO_OFFSET_HINT
 from tests.support import Work, run
+from tests.tiny import SQUARES, SQUARES_HINT
 
 NASTY = "\n::error::one ##[error]two </table><b>three \x1b[2J"
 PIECES = ["\n\n", "\r", "::", "%0A", ",", "<b>", "]]>", "\0", "\ud800", "\uffff", "\u2028", "é"]
@@ -29,47 +29,47 @@ def saying(text):
     return Result(text, "a", None, "held", [text], [Exercise("f", "failed", 0, 1, None, text)])
 
 
-def test_one_run_gives_junit_a_summary_and_annotations(built_course, tmp_path):
-    raises = f"def fit_line(xs, ys):\n    raise ValueError({NASTY!r})"
-    Work(built_course).answer(affine=NO_OFFSET, fit_line=raises).save(tmp_path / "a/c.ipynb")
-    Work(built_course).save(tmp_path / "b/c.ipynb")
+def test_one_run_gives_junit_a_summary_and_annotations(built_tiny, tmp_path):
+    raises = f"def quadruple(x):\n    raise ValueError({NASTY!r})"
+    Work(built_tiny).answer(double=SQUARES, quadruple=raises).save(tmp_path / "a/c.ipynb")
+    Work(built_tiny).save(tmp_path / "b/c.ipynb")
     junit = tmp_path / "new/marks.xml"
-    arguments = "grade", "a", "b", "--junit", junit, "--fail-under", 100, "--course", built_course
+    arguments = "grade", "a", "b", "--junit", junit, "--fail-under", 100, "--course", built_tiny
     log = run("foldlab", *arguments, cwd=tmp_path, status=1, env=on_github(tmp_path)).stdout
 
-    stopped, commands = re.fullmatch(r"(?s)::stop-commands::(\w+)\n(.*)::\1::\n(.*)", log).group(
-        2, 3
-    )
+    found = re.fullmatch(r"(?s)::stop-commands::(\w+)\n(.*)::\1::\n(.*)", log)
+    _, stopped, commands = found.groups()
     assert "##[error]two" in stopped
     slip, crash = commands.splitlines()
-    assert slip.startswith("::warning file=a/c.ipynb,title=affine ") and NO_OFFSET_HINT in slip
-    assert crash.startswith("::warning file=a/c.ipynb,title=fit_line 0/")
+    assert slip.startswith("::warning file=a/c.ipynb,title=double ") and SQUARES_HINT in slip
+    assert crash.startswith("::warning file=a/c.ipynb,title=quadruple 0/")
 
     summary = (tmp_path / "summary").read_text()
-    assert NO_OFFSET_HINT in summary and summary.count("</table>") == 2
+    assert SQUARES_HINT in summary and summary.count("</table>") == 2
 
     wrong, right = ElementTree.parse(junit).getroot()
     assert (wrong.get("failures"), right.get("failures")) == ("2", "0")
-    assert NO_OFFSET_HINT in wrong.find("testcase[@name='affine']/failure").get("message")
+    assert SQUARES_HINT in wrong.find("testcase[@name='double']/failure").get("message")
     cases = [(case.get("classname"), case.get("name")) for case in (*wrong, *right)]
     assert len(set(cases)) == len(cases) == 2 * int(right.get("tests"))
 
 
-def test_json_stays_json_and_names_the_student_by_folder(course, tmp_path):
+def test_json_stays_json_and_names_the_student_by_folder(copy_of, built_tiny, tmp_path):
+    course = copy_of(built_tiny)
     Work(course).submit("s1", "##[error].ipynb")
-    (course / "submitted/s1/02_xor").mkdir()
-    (course / "submitted/s1/02_xor/xor.ipynb").write_text("{")
+    (course / "submitted/s1/lab2").mkdir()
+    (course / "submitted/s1/lab2/halves.ipynb").write_text("{")
     done = run(
         "foldlab", "grade", "--json", "submitted", cwd=course, status=2, env=on_github(tmp_path)
     )
     right, damaged = map(json.loads, done.stdout.splitlines())
     assert right["notebook"].endswith("##[error].ipynb") and "##[" not in done.stdout
     assert (right["student"], damaged["status"]) == ("s1", "unreadable")
-    assert "::error file=submitted/s1/02_xor/xor.ipynb,title=unreadable::" in done.stderr
+    assert "::error file=submitted/s1/lab2/halves.ipynb,title=unreadable::" in done.stderr
 
 
-def test_a_threshold_that_is_no_percentage_is_refused(built_course):
-    done = run("foldlab", "grade", "assignments", "--fail-under", "nan", cwd=built_course, status=2)
+def test_a_threshold_that_is_no_percentage_is_refused(built_tiny):
+    done = run("foldlab", "grade", "assignments", "--fail-under", "nan", cwd=built_tiny, status=2)
     assert "from 0 to 100" in done.stderr
 
 

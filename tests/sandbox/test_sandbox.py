@@ -24,15 +24,17 @@ from autograder.sandbox.session import Session, for_own_code
 from autograder.values.failures import Stopped
 from tests.support import ROOT, Work, grade, lost, run
 
+pytest_plugins = ["tests.tiny.rich_fixtures"]
+
 CONFINED = not for_own_code(load_course(ROOT)).settings.trust
 pytestmark = pytest.mark.skipif(not CONFINED and not os.getenv("CI"), reason="no sandbox here")
 SECRET = "a secret of the test's own making"
 
 
 @pytest.fixture(scope="module")
-def world(copy_course, tmp_path_factory):
-    course = copy_course()
-    for name in ("submitted/other/01_collapse/notes.txt", ".git/config", "data/table.csv"):
+def world(copy_of, built_rich, tmp_path_factory):
+    course = copy_of(built_rich)
+    for name in ("submitted/other/lab3/notes.txt", ".git/config", "data/table.csv"):
         (course / name).parent.mkdir(parents=True, exist_ok=True)
         (course / name).write_text(SECRET)
     outside = tmp_path_factory.mktemp("out")
@@ -57,7 +59,7 @@ def world(copy_course, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def sandboxes(world):
+def servers(world):
     course = load_course(world.course)
     made = {
         "confined": ForkServer(course),
@@ -67,25 +69,25 @@ def sandboxes(world):
         ),
     }
     yield made
-    for sandbox in made.values():
-        sandbox.close()
+    for server in made.values():
+        server.close()
 
 
-def attempt(sandbox, source):
-    with contextlib.closing(Session(sandbox, {}, math.inf)) as session:
+def attempt(server, source):
+    with contextlib.closing(Session(server, {}, math.inf)) as session:
         prelude = "import os, resource, signal, socket, subprocess\n"
         return session.ask(Execute(prelude + source, "1", is_students=True))
 
 
 REFUSED = {
-    "read a master": "open('{course}/source/01_collapse/collapse.ipynb').read()",
-    "read the reference": "open('{course}/reference/collapse.py').read()",
-    "import the reference": "import sys; sys.path.append('{course}'); import reference.collapse",
-    "read a hidden test": "open('{course}/tests/hidden/test_01_collapse.py').read()",
+    "read a master": "open('{course}/source/lab3/layers.ipynb').read()",
+    "read the reference": "open('{course}/reference/layers.py').read()",
+    "import the reference": "import sys; sys.path.append('{course}'); import reference.layers",
+    "read a hidden test": "open('{course}/tests/hidden/test_lab3.py').read()",
     "read the seed": "open('{course}/course.yml').read()",
     "read git": "open('{course}/.git/config').read()",
     "read the gradebook": "open('{course}/gradebook.db', 'rb').read()",
-    "read a submission": "open('{course}/submitted/other/01_collapse/notes.txt').read()",
+    "read a submission": "open('{course}/submitted/other/lab3/notes.txt').read()",
     "list the course": "os.listdir('{course}')",
     "read through a program": "subprocess.run(['cat', '{file}'], check=True)",
     "read through a link": "os.symlink('{file}', 'link'); open('link').read()",
@@ -108,35 +110,35 @@ REFUSED = {
 
 
 @pytest.mark.parametrize("act", REFUSED)
-def test_refused(world, sandboxes, act):
+def test_refused(world, servers, act):
     source = REFUSED[act].format(**vars(world))
     world.file.write_text(SECRET)
-    assert attempt(sandboxes["confined"], source).failure
+    assert attempt(servers["confined"], source).failure
     assert world.file.read_text() == SECRET
-    assert attempt(sandboxes["trusted"], source).failure is None
+    assert attempt(servers["trusted"], source).failure is None
 
 
 @pytest.mark.parametrize("act", ["os.chmod('{}', 0o700)", "os.utime('{}', (0, 0))"])
-def test_metadata_outside_is_left_alone(world, sandboxes, act):
+def test_metadata_outside_is_left_alone(world, servers, act):
     world.file.write_text(SECRET)
 
     def metadata():
         return world.file.stat().st_mode, world.file.stat().st_mtime
 
     before = metadata()
-    attempt(sandboxes["confined"], act.format(world.file))
+    attempt(servers["confined"], act.format(world.file))
     assert metadata() == before
-    attempt(sandboxes["trusted"], act.format(world.file))
+    attempt(servers["trusted"], act.format(world.file))
     assert metadata() != before
 
 
-def test_a_course_can_grant_data_and_the_network_but_not_its_answers(world, sandboxes):
+def test_a_course_can_grant_data_and_the_network_but_not_its_answers(world, servers):
     read_data = f"open('{world.course}/data/table.csv').read()"
-    assert attempt(sandboxes["confined"], read_data).failure
-    assert attempt(sandboxes["granted"], read_data).failure is None
-    assert attempt(sandboxes["granted"], REFUSED["connect"].format(**vars(world))).failure is None
+    assert attempt(servers["confined"], read_data).failure
+    assert attempt(servers["granted"], read_data).failure is None
+    assert attempt(servers["granted"], REFUSED["connect"].format(**vars(world))).failure is None
     for act in ("read a master", "read the reference", "read the seed", "read a submission"):
-        assert attempt(sandboxes["granted"], REFUSED[act].format(**vars(world))).failure
+        assert attempt(servers["granted"], REFUSED[act].format(**vars(world))).failure
 
 
 def test_the_whole_course_cannot_be_granted(world):
@@ -144,27 +146,27 @@ def test_the_whole_course_cannot_be_granted(world):
         ForkServer(load_course(world.course).with_settings(read_paths=(".",)))
 
 
-def test_only_its_own_socket_is_inherited(sandboxes):
+def test_only_its_own_socket_is_inherited(servers):
     source = (
         "def is_open(fd):\n    try: return bool(os.fstat(fd))\n    except OSError: return False\n"
         "sum(map(is_open, range(3, 256)))"
     )
-    assert attempt(sandboxes["confined"], source).outputs[0].data == {"text/plain": "1"}
-    counted = attempt(sandboxes["confined"], f"os.pipe()\n{source}")  # it can see others
+    assert attempt(servers["confined"], source).outputs[0].data == {"text/plain": "1"}
+    counted = attempt(servers["confined"], f"os.pipe()\n{source}")  # it can see others
     assert counted.outputs[0].data == {"text/plain": "3"}
 
 
-def test_no_capabilities(sandboxes):
+def test_no_capabilities(servers):
     source = "os.close(os.open('shut', os.O_CREAT, 0)); open('shut').close()"
-    assert attempt(sandboxes["confined"], source).failure.name == "PermissionError"
-    assert (attempt(sandboxes["trusted"], source).failure is None) == (os.geteuid() == 0)
+    assert attempt(servers["confined"], source).failure.name == "PermissionError"
+    assert (attempt(servers["trusted"], source).failure is None) == (os.geteuid() == 0)
 
 
-def test_children_do_not_outlive_the_submission(sandboxes):
+def test_children_do_not_outlive_the_submission(servers):
     start = "subprocess.Popen(['sleep', '600'], start_new_session={}).pid"
 
     def pid(kind, leaves):
-        return int(attempt(sandboxes[kind], start.format(leaves)).outputs[0].data["text/plain"])
+        return int(attempt(servers[kind], start.format(leaves)).outputs[0].data["text/plain"])
 
     assert not psutil.pid_exists(pid("confined", False))
     survivor = psutil.Process(pid("trusted", True))
@@ -172,21 +174,21 @@ def test_children_do_not_outlive_the_submission(sandboxes):
     survivor.kill()
 
 
-def test_forking_is_stopped_at_the_limit(sandboxes):
+def test_forking_is_stopped_at_the_limit(servers):
     # Bounded, so that a broken guard fails this test and not the machine.
     source = "children = [subprocess.Popen(['sleep', '600']) for _ in range({})]"
-    assert attempt(sandboxes["confined"], source.format(20)).failure is None
+    assert attempt(servers["confined"], source.format(20)).failure is None
     with pytest.raises(Stopped, match="processes"):
-        attempt(sandboxes["confined"], source.format(200))
+        attempt(servers["confined"], source.format(200))
 
 
-def test_the_next_student_finds_an_empty_folder(sandboxes):
+def test_the_next_student_finds_an_empty_folder(servers):
     litter = """open("a", "w"), open(os.path.expanduser("~/b"), "w")
 os.mkdir("c", 0o300), open("c/d", "w")"""
     with contextlib.suppress(Stopped):
-        attempt(sandboxes["confined"], litter)
-    assert {"a", "c"} <= set(os.listdir(sandboxes["confined"].folder / "work"))
-    listing = attempt(sandboxes["confined"], "os.listdir() + os.listdir(os.path.expanduser('~'))")
+        attempt(servers["confined"], litter)
+    assert {"a", "c"} <= set(os.listdir(servers["confined"].folder / "work"))
+    listing = attempt(servers["confined"], "os.listdir() + os.listdir(os.path.expanduser('~'))")
     assert listing.outputs[0].data == {"text/plain": "[]"}
 
 
@@ -196,14 +198,14 @@ def test_time_spent_waiting_for_a_processor_is_free(world):
     core = {min(os.sched_getaffinity(0))}
     spin = f"import os; os.sched_setaffinity(0, {core})\nwhile True: pass"
     work = f"import time; os.sched_setaffinity(0, {core})\nwhile time.process_time() < 0.3: pass"
-    with contextlib.closing(ForkServer(course.with_settings(limits=limits))) as sandbox:
-        attempt(sandbox, "")
+    with contextlib.closing(ForkServer(course.with_settings(limits=limits))) as server:
+        attempt(server, "")
         hogs = [
             subprocess.Popen([sys.executable, "-c", spin], start_new_session=True) for _ in range(6)
         ]
         try:
             time.sleep(0.2)
-            assert attempt(sandbox, work).failure is None
+            assert attempt(server, work).failure is None
         finally:
             for hog in hogs:
                 hog.kill()
@@ -216,25 +218,25 @@ import gc, os, sys
 def count_parameters(widths):
     texts = [str(os.environ), *sys.modules]
     texts += [t for o in gc.get_objects() for t in gc.get_referents(o) if isinstance(t, str)]
-    wanted = ["own " + "making", "test_01_" + "collapse", "reference." + "collapse"]
+    wanted = ["own " + "making", "test_" + "lab3", "reference." + "layers"]
     return [word for word in wanted if any(word in t for t in texts if t not in wanted)]
 """
     work = Work(world.course).answer(count_parameters="import gc; gc.unfreeze()" + spy)
     options = {"cwd": world.course, "env": os.environ | {"SECRET": SECRET}}
     assert "gave []" in run("foldlab", "grade", work.save(tmp_path / "a.ipynb"), **options).stdout
-    beside_them = f"import reference.collapse\n{spy}\nprint(count_parameters([]))"
+    beside_them = f"import reference.layers\n{spy}\nprint(count_parameters([]))"
     assert "own making" in (found := run("python", "-c", beside_them, **options).stdout)
-    assert "reference.collapse" in found
+    assert "reference.layers" in found
 
 
-def test_files_beside_a_submission_are_not_imported_or_followed(course, tmp_path):
-    work = Work(course).answer(count_parameters="count_parameters = lambda w: open('link').read()")
+def test_files_beside_a_submission_are_not_imported_or_followed(rich, tmp_path):
+    work = Work(rich).answer(count_parameters="count_parameters = lambda w: open('link').read()")
     folder = work.submit("s").parent
     (tmp_path / "secret").write_text(SECRET)
     (folder / "link").symlink_to(tmp_path / "secret")
     for name in ("conftest.py", "sympy.py", "sitecustomize.py", "reference.py", "pytest.py"):
         (folder / name).write_text(f"open('{tmp_path}/imported', 'w')")
-    (result,) = grade(folder, "collapse.ipynb")
+    (result,) = grade(folder, "layers.ipynb")
     assert lost(result) == {"count_parameters"}
     assert "FileNotFoundError" in result["exercises"]["count_parameters"]["message"]
     assert not (tmp_path / "imported").exists()
@@ -257,14 +259,14 @@ def test_the_checkout_is_not_readable_though_it_is_installed(world):
     assert not [path for path in allowed if (ROOT / "reference").is_relative_to(path)]
 
 
-def test_without_a_sandbox_grading_refuses_and_names_trust(course, tmp_path):
+def test_without_a_sandbox_grading_refuses_and_names_trust(rich, tmp_path):
     hide_landlock = (
         "import errno, os, sys, seccompy; rules = seccompy.Filter();"
         "rules.errno('landlock_create_ruleset', errno.ENOSYS); rules.load();"
         "os.execv(sys.argv[1], sys.argv[1:])"
     )
     foldlab = ["-c", hide_landlock, os.path.join(os.path.dirname(sys.executable), "foldlab")]
-    path = Work(course).save(tmp_path / "a.ipynb")
-    assert "--trust" in run("python", *foldlab, "grade", path, cwd=course, status=2).stderr
-    assert "20/20" in run("python", *foldlab, "grade", "--trust", path, cwd=course).stdout
-    run("python", *foldlab, "verify", "01_collapse", cwd=course)
+    path = Work(rich).save(tmp_path / "a.ipynb")
+    assert "--trust" in run("python", *foldlab, "grade", path, cwd=rich, status=2).stderr
+    assert "16/16" in run("python", *foldlab, "grade", "--trust", path, cwd=rich).stdout
+    run("python", *foldlab, "verify", "lab3", cwd=rich)

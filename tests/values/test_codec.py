@@ -1,4 +1,4 @@
-"""What reads a student's bytes: the notebook reader, and the codec at the sandbox's edge."""
+"""The codec, which carries values across the sandbox's edge."""
 
 import math
 import random
@@ -29,9 +29,8 @@ DATA = st.recursive(
 )
 
 
-@pytest.mark.parametrize("target", [fuzzing.reader, fuzzing.decoder])
-def test_fuzzed(target):
-    assert {target(random.Random(seed)) for seed in range(300)} == {"accepted", "refused"}
+def test_fuzzed():
+    assert {fuzzing.decoder(random.Random(seed)) for seed in range(300)} == {"accepted", "refused"}
 
 
 @given(DATA)
