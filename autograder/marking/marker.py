@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -19,8 +21,8 @@ from autograder.marking.second_chances import SecondChances
 from autograder.marking.sitting import Conditions
 from autograder.notebook.code import imports_in
 from autograder.notebook.files import Cell
-from autograder.notebook.master import Master, MasterCell
-from autograder.notebook.recognise import Candidate, likeness
+from autograder.notebook.master import Master, MasterCell, load_masters
+from autograder.notebook.recognise import Candidate, likeness, recognise
 from autograder.notebook.repair import Placed, repair
 from autograder.sandbox.fork_server import ForkServer
 from autograder.sandbox.messages import Reply
@@ -48,6 +50,15 @@ class Marker:
 
     def close(self) -> None:
         self.fork_server.close()
+
+    @cached_property
+    def every_master(self) -> list[Master]:
+        """The masters of all the course's assignments, loaded only if a wrong notebook turns up."""
+        masters = []
+        for assignment in self.course.assignment_names():
+            with contextlib.suppress(CannotRun):  # a broken master elsewhere must not stop marking
+                masters += load_masters(self.course, [assignment])
+        return masters
 
     def prepare(self, master: Master) -> Suite | None:
         """Load a master's hidden tests, if any, while the fork server imports its modules."""
@@ -86,7 +97,8 @@ class Marker:
             reason = f"More than one file could be the submission: {name}, {rivals}."
             return not_marked(result, master, reason)
         if master.marked and not likeness(candidate.notebook, master):
-            return not_marked(result, master, f"{name} does not look like {master.name}.ipynb.")
+            other = recognise(candidate.notebook, candidate.path, self.every_master)
+            return not_marked(result, master, wrong_notebook_note(name, master, other))
         cells, repairs = repair(candidate.notebook.cells, master)
         result = replace(result, notes=repairs)
         try:
@@ -170,6 +182,16 @@ def modules_to_preload(master: Master, has_tests: bool) -> list[str]:
     if has_tests:
         imported.add("sympy")  # any answer may hold sympy numbers
     return sorted(module for module in imported if module.split(".")[0] in PRELOADABLE)
+
+
+def wrong_notebook_note(file_name: str, wanted: Master, found: Master | None) -> str:
+    """Explain that a file does not answer the `wanted` master, and say which one it does."""
+    if found and found.assignment != wanted.assignment:
+        return f"{file_name} is {found.assignment}'s notebook, not {wanted.assignment}'s."
+    if found and found.name != wanted.name:
+        exercises = f"the exercises of {found.name}.ipynb, not those of {wanted.name}.ipynb"
+        return f"{file_name} has {exercises}."
+    return f"{file_name} has none of {wanted.assignment}'s exercises."
 
 
 def why_it_fails(baseline: Run, check: MasterCell) -> str:
