@@ -31,6 +31,7 @@ class Suite:
     """One assignment's tests, in tests/hidden/test_ASSIGNMENT.py."""
 
     def __init__(self, course: Course, assignment: str) -> None:
+        self.root = course.root
         self.folder = course.hidden_tests
         self.path = course.tests_for(assignment)
         self.by_exercise: dict[str, list[pytest.Function]] = defaultdict(list)
@@ -38,20 +39,35 @@ class Suite:
         self.collect()
 
     def collect(self) -> None:
+        """Load the tests, or set `fault` if they cannot be loaded.
+
+        pytest refuses a path with [ or ] in it, which a course's or an assignment's name may have.
+        So it is given only tests/hidden, from the course's root, and `pytest_ignore_collect` picks
+        the file.
+        """
         for variable in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
             os.environ.pop(variable, None)
         sys.dont_write_bytecode = True  # a .pyc would miss an edit made within the same second
         unused = ("cacheprovider", "faulthandler", "logging", "unraisableexception")
+        folder = self.folder.relative_to(self.root)
         arguments = [
-            str(self.path),
+            str(folder),
             "--collect-only", "--disable-plugin-autoload", "--assert=plain", "--capture=no",
             *(f"-pno:{name}" for name in unused),
-            "-c", os.devnull, f"--rootdir={self.folder}", f"--confcutdir={self.folder}",
+            "-c", os.devnull, f"--rootdir={folder}", f"--confcutdir={folder}",
         ]  # fmt: skip
-        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+        with (
+            contextlib.chdir(self.root),
+            contextlib.redirect_stdout(io.StringIO()),
+            contextlib.redirect_stderr(io.StringIO()),
+        ):
             status = pytest.main(arguments, plugins=[plugin, self])
         if status != pytest.ExitCode.OK:
             self.fault = f"{self.path.name} cannot be loaded; `pytest tests/hidden` shows why"
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_ignore_collect(self, collection_path: Path) -> bool:
+        return collection_path.name != self.path.name
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         for test in session.items:
