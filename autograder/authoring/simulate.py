@@ -76,14 +76,16 @@ class Simulation:
         student.
         """
         assert check.answer
-        if not (model_answer := self.suite.hook("model_answer")):
+        model_answer = self.suite.hook("model_answer")
+        own_value = model_answer(check.name, student) if model_answer else None
+        if own_value is None:
             return Attempt(solution_of(check.answer), check.points), slips_for(self.suite, check)
         slips = []
         for slip in self.suite.slips(check.name):
             judgement = stand_ins.slipping(self.suite, check, slip, student_id=student)
             score = judgement.exercise().score or 0
             slips.append(Attempt(f"{check.name} = {show(judgement.answer.value)}", score))
-        right = f"{check.name} = {show(model_answer(check.name, student))}"
+        right = f"{check.name} = {show(own_value)}"
         return Attempt(right, check.points), slips
 
     def attempts(

@@ -15,6 +15,8 @@ from autograder.course import Course
 from autograder.exercise import fixtures as plugin
 from autograder.exercise.answer import Answer
 from autograder.exercise.slips import Slip
+from autograder.notebook.files import as_text
+from autograder.values.show import show
 from autograder.values.verdicts import Wrong
 
 
@@ -86,6 +88,22 @@ class Suite:
         """Return the test module's function of this name, or None."""
         modules = (test.module for tests in self.by_exercise.values() for test in tests)
         return getattr(next(modules, None), name, None)
+
+    def model_answers(self, exercises: list[str], student: str) -> dict[str, str]:
+        """Ask the `model_answer` hook for this student's right answers, as text for the staff.
+
+        An exercise is left out if the hook returns None for it, or raises.
+        """
+        hook = self.hook("model_answer")
+        if hook is None:
+            return {}
+        answers = {}
+        for name in exercises:
+            with contextlib.suppress(Exception, pytest.fail.Exception, pytest.skip.Exception):
+                value = hook(name, student)
+                if value is not None:
+                    answers[name] = as_text(value if isinstance(value, str) else show(value))
+        return answers
 
     def run(self, test: pytest.Function, answer: Answer, fixtures: dict[str, Any]) -> None:
         """Run one test on an answer, and add the values of its fixtures to `fixtures`.

@@ -73,7 +73,8 @@ def mark_folder(
         # A file's name need not be valid text, and the gradebook takes only text.
         notes = [as_text(note) for note in notes]
         result = replace(marked.result, notebook=as_text(marked.result.notebook), notes=notes)
-        by_name[master.name] = replace(marked, result=result)
+        model_answers = marker.model_answers(master, student)
+        by_name[master.name] = replace(marked, result=result, model_answers=model_answers)
         files = overlay(files, marked.made)
         if len(marker.masters) > 1 and marked.cells:  # a later notebook may %run this one
             files = overlay(files, {own_name: dump_notebook(marked.cells, master.metadata)})

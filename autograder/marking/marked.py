@@ -16,6 +16,7 @@ class Marked(Struct, frozen=True):
     answers: dict[str, str] = {}  # by grade id; blank ones are left out
     made: dict[str, bytes] = {}  # files that the notebook wrote
     is_seen: bool = True  # False if the student's work could not be looked at
+    model_answers: dict[str, str] = {}  # by exercise name. For the staff only: never show a student
 
 
 def hold_if_needed(result: Result) -> Result:

@@ -62,12 +62,17 @@ class Marker:
 
     def prepare(self, master: Master) -> Suite | None:
         """Load a master's hidden tests, if any, while the fork server imports its modules."""
-        name = master.assignment
-        has_tests = master.is_guarded or self.course.tests_for(name).exists()
         if master not in self.prepared:
             self.prepared.add(master)
-            self.fork_server.warm(modules_to_preload(master, has_tests))
-        if has_tests and name not in self.suites:
+            self.fork_server.warm(modules_to_preload(master, self.has_tests(master)))
+        return self.suite_for(master)
+
+    def has_tests(self, master: Master) -> bool:
+        return master.is_guarded or self.course.tests_for(master.assignment).exists()
+
+    def suite_for(self, master: Master) -> Suite | None:
+        name = master.assignment
+        if name not in self.suites and self.has_tests(master):
             gc.disable()  # imports make little garbage, so collecting during them only wastes time
             from autograder.exercise.suite import Suite
 
@@ -129,6 +134,10 @@ class Marker:
             answers_in(cells),
             made,
         )
+
+    def model_answers(self, master: Master, student: str) -> dict[str, str]:
+        suite = self.suite_for(master)
+        return suite.model_answers([cell.name for cell in master.marked], student) if suite else {}
 
     def new_run(
         self, cells: list[Placed], master: Master, student: str | None, files: Files

@@ -24,6 +24,10 @@ def variant_ids(exercise):
 
 
 def model_answer(exercise, student_id):
+    if exercise == "why_the_bend":  # the numbers that its mark scheme asks the marker to check
+        p = sheet_of(TestLocalMap, student_id).p
+        w1, w2, offset = reference.local_map(p.W, p.b, p.v, p.c, [1, 1, 1])
+        return f"Question 5 with all three units on: weights ({w1}, {w2}), offset {offset}"
     sheet = sheet_of(QUESTIONS[exercise], student_id)
     return sheet.a + sheet.b
 

@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import nbformat
+import numpy as np
 import pytest
 from nbclient import NotebookClient
 
@@ -101,6 +102,17 @@ def test_the_filed_id_decides(built_lessons, right, tmp_path):
     assert "sat as 'ab1243', but is filed under 'ab1234'" in other["notes"][0]
     for result in nameless:
         assert result["status"] == "held" and "student_id holds no id" in result["notes"][0]
+
+
+def test_the_marker_of_the_written_answer_gets_the_students_own_map(built_lessons):
+    script = """
+numbers = questions.paper.numbers(given, "local_map")
+print(json.dumps([numbers, exam.model_answer("why_the_bend", given)]))
+"""
+    numbers, said = ask(built_lessons, script, "ab1234")
+    w1, w2 = np.dot(numbers["v"], numbers["W"])
+    offset = np.dot(numbers["v"], numbers["b"]) + numbers["c"]
+    assert said == f"Question 5 with all three units on: weights ({w1}, {w2}), offset {offset}"
 
 
 def test_with_no_filed_id_the_typed_one_counts(built_lessons, right, tmp_path):
