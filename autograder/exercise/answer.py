@@ -17,7 +17,7 @@ Arguments = Sequence[Any]
 
 
 class Source(Protocol):
-    """Where answers come from: the sandbox for a student, this process for a slip."""
+    """Reads and calls an answer: in the sandbox for a student, in this process for a slip."""
 
     def look(self, name: str) -> bytes | Failure: ...
     def call(self, name: str, arguments: list[bytes]) -> Sequence[bytes | Failure]: ...
@@ -158,6 +158,8 @@ class Answer:
     def written(self, call: Outcome) -> str:
         """Format a call as the student could type it."""
         parameters = functions_in((self.check.answer or self.check).source).get(self.name, [])
-        names = [f"{name}=" for name in parameters] + [""] * len(call.arguments)
-        given = (name + show(value) for name, value in zip(names, call.arguments, strict=False))
+        given = [
+            f"{parameters[index]}={show(value)}" if index < len(parameters) else show(value)
+            for index, value in enumerate(call.arguments)
+        ]
         return f"{self.name}({', '.join(given)})"

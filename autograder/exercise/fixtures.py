@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from autograder.exercise.answer import Answer
 
 ANSWER: pytest.StashKey[Answer] = pytest.StashKey()
-collected: list[Course] = []  # the last is the one whose tests are being loaded or run
+collected: list[Course] = []  # the last one's tests are being loaded or run
 
 
 def pytest_pycollect_makemodule(module_path: Path) -> None:

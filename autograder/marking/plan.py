@@ -11,7 +11,8 @@ from autograder.notebook.repair import Placed
 
 class Plan:
     def __init__(self, cells: list[Placed], master: Master, hidden: list[MasterCell]) -> None:
-        self.master, self.hidden = master, hidden
+        self.master = master
+        self.hidden = hidden
         self.code = [placed for placed in cells if placed.cell.is_code]
         self.cell_of = {placed.master_cell: placed for placed in cells if placed.master_cell}
 

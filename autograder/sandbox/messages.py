@@ -79,7 +79,8 @@ class Channel:
     """
 
     def __init__(self, connection: socket.socket, wait: Wait = lambda event: None) -> None:
-        self.connection, self.wait = connection, wait
+        self.connection = connection
+        self.wait = wait
 
     def send(self, message: object) -> None:
         data = msgspec.msgpack.encode(message)

@@ -28,7 +28,8 @@ class Session:
     """
 
     def __init__(self, fork_server: ForkServer, files: Files, deadline: float) -> None:
-        self.fork_server, self.deadline = fork_server, deadline
+        self.fork_server = fork_server
+        self.deadline = deadline
         self.work = fork_server.folder / "work"
         self.fill(files)
         self.connection, theirs = socket.socketpair()

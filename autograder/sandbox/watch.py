@@ -21,7 +21,9 @@ MEGABYTE = 2**20
 
 class Watch:
     def __init__(self, group: int, folder: Path, limits: Limits) -> None:
-        self.group, self.folder, self.limits = group, folder, limits
+        self.group = group
+        self.folder = folder
+        self.limits = limits
         self.disk_limit = size_of(folder) + limits.disk_mb * MEGABYTE
         self.restart()
 

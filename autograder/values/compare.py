@@ -32,7 +32,8 @@ class Mismatch(Wrong):
 
     def __init__(self, reason: str, want: Any, is_about_form: bool) -> None:
         super().__init__(reason)
-        self.want, self.is_about_form = want, is_about_form
+        self.want = want
+        self.is_about_form = is_about_form
 
 
 def expect(got: Any, want: Any, within: float | None = None) -> None:

@@ -37,7 +37,8 @@ class Piece(Point):
 
     def __init__(self, domain: list[sp.Symbol], choices: list[int]) -> None:
         super().__init__({symbol.name: symbol for symbol in domain})
-        self.domain, self.choices = domain, choices
+        self.domain = domain
+        self.choices = choices
         self.signs: dict[sp.Expr, int] = {}
         self.neighbours: list[list[int]] = []  # the choices that were not taken
         self.gap = sp.S.One

@@ -43,7 +43,9 @@ for name, question in exam.QUESTIONS.items():
         for theirs, authors in takers.values():
             a, b = theirs.a, theirs.b
             parts = questions.same(a, mine.a) + (questions.same(b, mine.b) or mine.follows(a, b))
-            for copier in copiers * bool(parts):
+            if not parts:
+                continue
+            for copier in copiers:
                 for author in set(authors) - {copier}:
                     earned[copier][author] += parts * points[name] / 2
 print(max(map(max, earned)))

@@ -104,7 +104,8 @@ class Stream(io.TextIOBase):
     encoding = "utf-8"
 
     def __init__(self, outputs: Collector, kind: Literal["stdout", "stderr"]) -> None:
-        self.outputs, self.kind = outputs, kind
+        self.outputs = outputs
+        self.kind = kind
 
     def write(self, text: str) -> int:
         self.outputs.write(self.kind, text)

@@ -41,7 +41,9 @@ def depends_on_the_machine(statement: ast.stmt) -> bool:
 
 class Responder:
     def __init__(self, shell: Shell, channel: Channel, steps: memoryview) -> None:
-        self.shell, self.channel, self.steps = shell, channel, steps
+        self.shell = shell
+        self.channel = channel
+        self.steps = steps
         self.names: dict[str, Any] = shell.user_ns
         self.folder = os.getcwd()
         self.pid = os.getpid()
