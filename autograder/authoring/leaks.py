@@ -1,4 +1,4 @@
-"""Looking through files meant for students for anything that only the staff should have."""
+"""Search the files meant for students for solutions, hidden tests and the course's seed."""
 
 import contextlib
 import re
@@ -20,15 +20,16 @@ def squeezed(text: str) -> str:
 
 
 def solutions_in(masters: list[Master]) -> Secrets:
-    for role in (role for master in masters for role in master.cells):
-        for region in SOLUTION.finditer(role.solution):
-            yield f"the solution of {role.name}", region[2]
+    for cell in (cell for master in masters for cell in master.cells):
+        for region in SOLUTION.finditer(cell.solution):
+            yield f"the solution of {cell.name}", region[2]
 
 
 def tests_in(course: Course, masters: list[Master]) -> Secrets:
-    for role in (role for master in masters for role in master.cells):
-        for region in STAFF_ONLY.finditer(role.source):
-            yield f"the hidden part of {role.grade_id}", "".join(region[0].splitlines()[1:-1])
+    for cell in (cell for master in masters for cell in master.cells):
+        for region in STAFF_ONLY.finditer(cell.source):
+            without_markers = region[0].splitlines()[1:-1]
+            yield f"the hidden part of {cell.grade_id}", "".join(without_markers)
     for path in [*course.hidden_tests.glob("*.py"), *course.root.glob("reference/*.py")]:
         for block in DEFINITION.split(path.read_text(encoding="utf-8"))[1:]:
             yield f"part of {path.relative_to(course.root)}", block
@@ -36,20 +37,26 @@ def tests_in(course: Course, masters: list[Master]) -> Secrets:
 
 def text_of(content: bytes) -> str:
     with contextlib.suppress(Unreadable):
-        return "\n".join(f"{c.source}\n{c.outputs or ''}" for c in parse_notebook(content).cells)
+        cells = parse_notebook(content).cells
+        return "\n".join(f"{cell.source}\n{cell.outputs or ''}" for cell in cells)
     return content.decode(errors="replace")
 
 
 def leaks(
     course: Course, masters: list[Master], files: Mapping[str, bytes], with_answers: bool = False
 ) -> Iterator[str]:
-    """`with_answers` is for a student's own files, in which a right answer is no secret."""
+    """Yield a sentence for each secret that is found in `files`.
+
+    Pass `with_answers` for a student's own files. Solutions are then not looked for, since a right
+    answer may match one.
+    """
     found = [*tests_in(course, masters), *solutions_in([] if with_answers else masters)]
     every = [(what, squeezed(text)) for what, text in found]
     secrets = [(what, text) for what, text in every if len(text) >= SHORTEST_SECRET]
     seed = str(course.settings.seed)
     for name, content in files.items():
-        dense = squeezed(text := text_of(content))
+        text = text_of(content)
+        dense = squeezed(text)
         if marker := MARKER.search(text):
             yield f"{name} holds a {marker[0]} block."
         if len(seed) >= SHORTEST_SEED and re.search(rf"(?<![\d.]){seed}(?!\d)", text):

@@ -15,11 +15,13 @@ from autograder.course import Course
 from autograder.exercise import fixtures as plugin
 from autograder.exercise.answer import Answer
 from autograder.exercise.slips import Slip
+from autograder.notebook.files import as_text
+from autograder.values.show import show
 from autograder.values.verdicts import Wrong
 
 
 def key_of(name: str) -> str:
-    """TestXorFeatures and xor_features have the same key."""
+    """Normalise a name, so that the class TestXorFeatures can be matched with xor_features."""
     return name.replace("_", "").lower()
 
 
@@ -31,23 +33,43 @@ class Suite:
     """One assignment's tests, in tests/hidden/test_ASSIGNMENT.py."""
 
     def __init__(self, course: Course, assignment: str) -> None:
-        self.folder, self.path = course.hidden_tests, course.tests_for(assignment)
+        self.root = course.root
+        self.folder = course.hidden_tests
+        self.path = course.tests_for(assignment)
         self.by_exercise: dict[str, list[pytest.Function]] = defaultdict(list)
         self.fault = ""
         self.collect()
 
     def collect(self) -> None:
+        """Load the tests, or set `fault` if they cannot be loaded.
+
+        pytest refuses a path with [ or ] in it, which a course's or an assignment's name may have.
+        So it is given only tests/hidden, from the course's root, and `pytest_ignore_collect` picks
+        the file.
+        """
         for variable in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
             os.environ.pop(variable, None)
         sys.dont_write_bytecode = True  # a .pyc would miss an edit made within the same second
-        options = "--collect-only --disable-plugin-autoload --assert=plain --capture=no"
         unused = ("cacheprovider", "faulthandler", "logging", "unraisableexception")
-        arguments = [str(self.path), *options.split(), *(f"-pno:{name}" for name in unused)]
-        arguments += ["-c", os.devnull, f"--rootdir={self.folder}", f"--confcutdir={self.folder}"]
-        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+        folder = self.folder.relative_to(self.root)
+        arguments = [
+            str(folder),
+            "--collect-only", "--disable-plugin-autoload", "--assert=plain", "--capture=no",
+            *(f"-pno:{name}" for name in unused),
+            "-c", os.devnull, f"--rootdir={folder}", f"--confcutdir={folder}",
+        ]  # fmt: skip
+        with (
+            contextlib.chdir(self.root),
+            contextlib.redirect_stdout(io.StringIO()),
+            contextlib.redirect_stderr(io.StringIO()),
+        ):
             status = pytest.main(arguments, plugins=[plugin, self])
         if status != pytest.ExitCode.OK:
             self.fault = f"{self.path.name} cannot be loaded; `pytest tests/hidden` shows why"
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_ignore_collect(self, collection_path: Path) -> bool:
+        return collection_path.name != self.path.name
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         for test in session.items:
@@ -58,16 +80,36 @@ class Suite:
         return self.by_exercise.get(key_of(name), [])
 
     def slips(self, name: str) -> list[Slip]:
-        members = [vars(test.cls).values() for test in self.tests(name)[:1]]
-        return [member for group in members for member in group if isinstance(member, Slip)]
+        tests = self.tests(name)
+        members = vars(tests[0].cls).values() if tests else ()
+        return [member for member in members if isinstance(member, Slip)]
 
     def hook(self, name: str) -> Any:
-        """The test module's own function of this name, or None."""
+        """Return the test module's function of this name, or None."""
         modules = (test.module for tests in self.by_exercise.values() for test in tests)
         return getattr(next(modules, None), name, None)
 
+    def model_answers(self, exercises: list[str], student: str) -> dict[str, str]:
+        """Ask the `model_answer` hook for this student's right answers, as text for the staff.
+
+        An exercise is left out if the hook returns None for it, or raises.
+        """
+        hook = self.hook("model_answer")
+        if hook is None:
+            return {}
+        answers = {}
+        for name in exercises:
+            with contextlib.suppress(Exception, pytest.fail.Exception, pytest.skip.Exception):
+                value = hook(name, student)
+                if value is not None:
+                    answers[name] = as_text(value if isinstance(value, str) else show(value))
+        return answers
+
     def run(self, test: pytest.Function, answer: Answer, fixtures: dict[str, Any]) -> None:
-        """Fixtures, call and teardown only: pytest's reports would cost more than the test."""
+        """Run one test on an answer, and add the values of its fixtures to `fixtures`.
+
+        This bypasses pytest's reporting, which would take longer than the test.
+        """
         test.config.stash[plugin.ANSWER] = answer
         test._initrequest()
         try:
@@ -79,6 +121,9 @@ class Suite:
             test.session._setupstate.teardown_exact(None)
 
     def is_verdict(self, error: AssertionError) -> bool:
-        """An assert that fails in reference/ or in a library is no verdict on the student."""
+        """Whether a failed assertion is about the student's answer.
+
+        One that fails in reference/ or in a library is a fault in the test instead.
+        """
         *_, (frame, _) = traceback.walk_tb(error.__traceback__)
         return isinstance(error, Wrong) or self.folder in Path(frame.f_code.co_filename).parents

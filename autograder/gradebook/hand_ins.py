@@ -141,7 +141,9 @@ class HandIns:
             if known.digest == copy.digest and len(known.students) > 1:
                 copy = replace(copy, students=known.students)  # groups may have changed since
         outcomes = {}
-        for student in reversed(copy.students):  # the sender last, so a rerun after a kill sees news
+        for student in reversed(
+            copy.students
+        ):  # the sender last, so a rerun after a kill sees news
             before = self.record_of(student)
             self.submitted.keep(student, copy, files)
             record, outcomes[student] = receive(before, copy, due)

@@ -114,7 +114,7 @@ def result_row(marking: Marking, outdated: dict[str, float]) -> Row:
     as_json = {
         "result": marking.marked.result,
         "answers": marking.answers,
-        "model_answers": getattr(marking.marked, "model_answers", {}),
+        "model_answers": marking.marked.model_answers,
         "outdated": outdated,
     }
     return {

@@ -1,6 +1,5 @@
 """What a course's config adds to autograding: its own preprocessors, and other kernels."""
 
-import dataclasses
 import shutil
 from pathlib import Path
 from typing import Any
@@ -121,6 +120,6 @@ class Preprocessors:
                 again = score_outputs(cell, by_id[cell.grade_id].outputs)
             exercises.append(exercise if again.score == exercise.score else again)
         result = replace(marked.result, exercises=exercises)
-        if result.status == "graded":
-            hold_if_needed(result)
-        return dataclasses.replace(marked, result=result)
+        return replace(
+            marked, result=hold_if_needed(result) if result.status == "graded" else result
+        )

@@ -79,7 +79,7 @@ def without_pictures(cells: list[Cell], master: Master) -> Iterator[Cell]:
     """Leave out the pictures, which marking does not draw, and the lesson that speaks of them."""
     questions = questions_in(master)
     for cell in cells:
-        given = master.role_by_label(cell)
+        given = master.match_by_label(cell)
         is_lesson = not (given or cell.is_code) and cell.source.strip() in master.free_cells
         if is_lesson and cell.source in questions:
             yield Cell("markdown", questions[cell.source], attachments=cell.attachments)
