@@ -5,11 +5,11 @@ from datetime import timedelta
 
 import numpy as np
 import pytest
+from autograder.reports.copies import Copy, Mark
 from bs4 import BeautifulSoup
 
 from autograder.exercise.score import Exercise
 from autograder.reports.class_report import Results, urgency
-from autograder.reports.copies import Copy, Mark
 from tests.reports.test_feedback import NO_OFFSET, TERM, words
 from tests.support import Work, auto_scores, autograde, gradebook, run
 
