@@ -10,11 +10,12 @@ import time
 from dataclasses import dataclass, field
 
 import pytest
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page, expect, sync_playwright
 
 from tests.support import BIN
 
 PATIENCE = 90  # seconds
+expect.set_options(timeout=PATIENCE * 1000)
 # Whatever runs this leaves a line in the console.
 SCRIPT = "console.log('student script ran')"
 HOSTILE = f"""<script>{SCRIPT}</script><img src=x onerror="{SCRIPT}"><svg onload="{SCRIPT}"></svg>
@@ -70,6 +71,7 @@ def jupyterlab(visit, root, home):
     environment = os.environ | {name: str(home / name) for name in folders}
     environment |= {"JUPYTER_TOKEN": token}
     (home / folders[0]).mkdir()
+    (home / "exchange").mkdir(exist_ok=True)
     (home / folders[0] / "nbgrader_config.py").write_text(exchange_settings(home))
     options = [
         *("--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"),

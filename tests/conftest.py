@@ -35,6 +35,14 @@ def course(copy_of, built_tiny):
 
 
 @pytest.fixture
+def visit():
+    from tests.browser import chromium
+
+    with chromium() as opened:
+        yield opened
+
+
+@pytest.fixture
 def staff(course):
     from tests.staff import Staff  # only now, so that pytest explains its asserts
 
@@ -52,13 +60,3 @@ def built_lessons(tmp_path_factory):
 @pytest.fixture
 def lessons(copy_of, built_lessons):
     return copy_of(built_lessons)
-
-
-@pytest.fixture(scope="session")
-def built_course(built_lessons):
-    return built_lessons
-
-
-@pytest.fixture(scope="session")
-def copy_course(copy_of, built_lessons):
-    return lambda: copy_of(built_lessons)

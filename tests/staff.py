@@ -78,7 +78,7 @@ class Staff:
         work = Work(self.course, self.assignment).answer(**answers)
         work.cells[0]["source"] += f"\n\nCopy {next(self.serial)}."
         work.insert_after(
-            "setup" if self.assignment == "lab1" else "half", f"# {next(self.serial)}"
+            "half" if self.assignment == "lab2" else "setup", f"# {next(self.serial)}"
         )
         return json.dumps(work.notebook)
 

@@ -3,6 +3,7 @@
 import re
 import secrets
 import shutil
+import stat
 from pathlib import Path
 
 from autograder.authoring.build import build_course
@@ -23,6 +24,8 @@ def init_course(folder: Path) -> None:
     for name in FOLDERS:
         litter = shutil.ignore_patterns("__pycache__", ".*")
         shutil.copytree(template / name, folder / name, symlinks=True, ignore=litter)
+    # On a machine that students share, the course holds the answers and everyone's work.
+    folder.chmod(folder.stat().st_mode & ~stat.S_IRWXO)
     shutil.copy(template / "nbgrader_config.py", folder)
     settings = (template / CONFIG_NAME).read_text(encoding="utf-8")
     settings = re.sub(r"(?m)^seed: .*", f"seed: {secrets.randbits(63)}", settings)

@@ -99,7 +99,7 @@ class HandIns:
             lost = self.records[other].current
             if lost and (lost.digest, lost.received) == (copy.digest, copy.received):
                 copy = replace(lost, kept_as=copy.kept_as)
-                self.records[other] = replace(self.records[other], counting=None)
+                self.records[other] = replace(self.records[other], counting=None, is_chosen=False)
         return replace(copy, students=students)
 
     def take_stock(self, students: Iterable[str] | None = None) -> None:

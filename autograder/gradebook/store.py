@@ -28,8 +28,10 @@ class Store:
         self.db, self.name = gradebook.db, name
         self.assignment = self.db.scalar(select(api.Assignment).filter_by(name=name))
         self.id = self.assignment.id if self.assignment else ""
-        notebooks = self.assignment.notebooks if self.assignment else []
-        self.cells = {cell.id: cell for each in notebooks for cell in each._base_cells}
+        self.cells: dict[str, api.BaseCell] = {}
+        for kind in (api.GradeCell, api.TaskCell, api.SolutionCell):
+            query = select(kind).join(kind.notebook).where(api.Notebook.assignment_id == self.id)
+            self.cells |= {cell.id: cell for cell in self.db.scalars(query)}
         self.cell_ids = {(c.notebook.name, c.name, type(c)): id for id, c in self.cells.items()}
         # For each cell that carries points: its exercise before any marking, and its kind.
         self.unmarked = {

@@ -3,24 +3,23 @@
 import json
 import os
 import socket
-from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from nbgrader.coursedir import CourseDirectory
 
 from autograder.course import CannotRun, load_course
 from autograder.git.collect import COLUMNS
-from autograder.git.work import digest, hand_in, work_at
+from autograder.git.work import digest, work_at
 from autograder.lms.roster import read_roster
+from autograder.lms.sheets import read_sheet
 from autograder.notebook.master import load_masters
-from tests.pushing import NO_OFFSET, Repository
+from tests.pushing import Repository
 from tests.support import Work, run
 
 
 def test_a_bad_repository_is_reported_and_the_rest_are_filed(course, tmp_path):
-    good = Repository(tmp_path / "good").commit(Work(course), Work(course, "02_xor", solved=False))
+    good = Repository(tmp_path / "good").commit(Work(course), Work(course, "lab2", solved=False))
     empty, trace = Repository(tmp_path / "empty"), tmp_path / "trace"
     with socket.create_server(("127.0.0.1", 0)) as silent:
         rows = {
@@ -41,12 +40,12 @@ def test_a_bad_repository_is_reported_and_the_rest_are_filed(course, tmp_path):
         lax = {"GIT_ALLOW_PROTOCOL": "ext:file:git"}
         output = run("foldlab", *arguments, cwd=course, status=2, env=os.environ | lax).stdout
     told = dict(line.split(": ", 1) for line in output.splitlines()[:-1])
-    assert told.pop("007") == "filed 01_collapse."
+    assert told.pop("007") == "filed lab1."
     assert len(told) == 8 and all(line.startswith("NOT COLLECTED") for line in told.values())
     assert "within 3 seconds" in told["silent"] and "no commits" in told["empty"]
     assert not trace.exists()
-    (folder,) = course.glob("submitted/*/*")
-    assert folder == course / "submitted/007/01_collapse"
+    (folder,) = course.glob("submitted/[!.]*/*")
+    assert folder == course / "submitted/007/lab1"
     assert (folder / "timestamp.txt").read_text().startswith("2027-03-01 16:00:00")
 
 
@@ -64,37 +63,36 @@ def test_a_bad_repository_is_reported_and_the_rest_are_filed(course, tmp_path):
 def test_an_ambiguous_roster_is_refused(tmp_path, text, cause):
     (tmp_path / "roster.csv").write_text(text)
     with pytest.raises(CannotRun, match=cause):
-        read_roster(tmp_path / "roster.csv", COLUMNS, {})
+        read_roster(read_sheet(tmp_path / "roster.csv"), COLUMNS, {})
 
 
-def test_renamed_and_damaged_notebooks_are_found(built_course, tmp_path):
+def test_renamed_and_damaged_notebooks_are_found(built_tiny, tmp_path):
     student = Repository(tmp_path)
-    Work(built_course).save(tmp_path / "mine/Copy of \x1bit.ipynb")
-    Work(built_course, "03_gradient").save(tmp_path / ".ipynb_checkpoints/gradient.ipynb")
-    (tmp_path / "XOR.ipynb").write_text("<<<<<<< HEAD\n")
+    Work(built_tiny).save(tmp_path / "mine/Copy of \x1bit.ipynb")
+    Work(built_tiny, "lab2").save(tmp_path / ".ipynb_checkpoints/halves.ipynb")
+    (tmp_path / "HALVES.ipynb").write_text("<<<<<<< HEAD\n")
     (tmp_path / "notes.ipynb").write_text("")
-    scratch = Work(built_course, "04_regions", solved=False).insert_after("setup", "1 + 1")
-    student.commit(Work(built_course, solved=False), scratch)
-    work, notes = work_at(tmp_path / ".git", "HEAD", load_masters(load_course(built_course)))
+    scratch = Work(built_tiny, "lab2", solved=False).insert_after("half", "1 + 1")
+    student.commit(Work(built_tiny, solved=False), scratch)
+    work, notes = work_at(tmp_path / ".git", "HEAD", load_masters(load_course(built_tiny)))
     assert {name: list(files) for name, files in work.items()} == {
-        "01_collapse": ["Copy of _it.ipynb"],
-        "02_xor": ["XOR.ipynb"],
+        "lab1": ["Copy of _it.ipynb"],
+        "lab2": ["HALVES.ipynb"],
     }
     assert notes == ["Left out notes.ipynb. The file is empty."]
 
 
-def test_a_repair_by_the_staff_stands_until_the_student_changes_an_answer(course):
-    def collect(affine):
-        content = json.dumps(Work(course).answer(affine=affine).notebook).encode()
-        work = {"01_collapse": {"collapse.ipynb": content}}
-        directory = CourseDirectory(root=str(course))
-        return hand_in(load_course(course), directory, "s1", work, datetime.now(UTC))
+def test_a_repair_by_the_staff_stands_until_the_student_changes_an_answer(staff):
+    def collect(work):
+        roster = staff.save("urls.csv", f"id,url\ns1,{staff.commit('s1', work).folder}")
+        return staff.foldlab("collect", roster).splitlines()[0]
 
-    assert collect(NO_OFFSET) == ["01_collapse"]
-    repaired = Work(course).submit("s1").read_bytes()
-    assert collect(NO_OFFSET) == []
-    assert (course / "submitted/s1/01_collapse/collapse.ipynb").read_bytes() == repaired
-    assert collect(NO_OFFSET + " + 1") == ["01_collapse"]
+    assert collect(first := staff.work()) == "s1: filed lab1."
+    (staff.folder("s1") / "sums.ipynb").write_text(repaired := staff.work())
+    assert collect(first) == "s1: nothing new."
+    assert staff.counting("s1") == repaired
+    assert collect(staff.work()) == "s1: filed lab1."
+    assert staff.kept() > {first, repaired}
 
 
 @given(st.lists(st.text("ab\n ", min_size=1).filter(str.strip), max_size=3), st.binary())

@@ -14,16 +14,16 @@ def publish(course, folder, *assignments):
 
 
 def test_publishing_again_adds_assignments_and_keeps_answers(course, tmp_path):
-    (course / "assignments/01_collapse/my_answers.py").write_text("scratch = 1")
-    run("foldlab", "publish", tmp_path, "01_collapse", cwd=course)
+    (course / "assignments/lab1/my_answers.py").write_text("scratch = 1")
+    run("foldlab", "publish", tmp_path, "lab1", cwd=course)
     assert {path.name for path in tmp_path.iterdir()} == {
         *(".git", ".github", ".gitignore", "README.md", "requirements.txt", "run_checks.py"),
-        "01_collapse",
+        "lab1",
     }
-    assert not (tmp_path / "01_collapse/my_answers.py").exists()
+    assert not (tmp_path / "lab1/my_answers.py").exists()
     assert "foldlab" not in (tmp_path / "requirements.txt").read_text()
 
-    notebook = Work(course).save(tmp_path / "01_collapse/collapse.ipynb")
+    notebook = Work(course).save(tmp_path / "lab1/sums.ipynb")
     answers = notebook.read_bytes()
     (tmp_path / "damaged.ipynb").write_text("{")
     assert f"Kept {notebook}" in run("foldlab", "publish", tmp_path, cwd=course).stdout
@@ -35,22 +35,23 @@ def test_publishing_again_adds_assignments_and_keeps_answers(course, tmp_path):
 
 
 def typed_in(course, folder):
-    work = Work(course, solved=False).answer(product_by_hand="product_by_hand = [[1, 2], [3, 4]]")
-    work.save(course / "assignments/01_collapse/collapse.ipynb")
+    work = Work(course, solved=False).answer(total="total = [[1, 2], [3, 4]]")
+    work.save(course / "assignments/lab1/sums.ipynb")
 
 
 def typed_run_and_undone(course, folder):
     work = Work(course, solved=False)
-    work.cells[work.index("affine")]["outputs"] = [{"output_type": "stream", "text": "[7, 5]"}]
-    work.save(course / "assignments/01_collapse/collapse.ipynb")
+    work.cells[work.index("double")]["outputs"] = [{"output_type": "stream", "text": "[7, 5]"}]
+    work.save(course / "assignments/lab1/sums.ipynb")
 
 
-def another_lessons_reference(course, folder):
-    shutil.copy(course / "reference/xor.py", course / "assignments/01_collapse/pictures.py")
+def another_lessons_tests(course, folder):
+    (course / "source/lab1/pictures.py").touch()
+    shutil.copy(course / "tests/hidden/test_lab2.py", course / "assignments/lab1/pictures.py")
 
 
 def master_already_there(course, folder):
-    shutil.copy(course / "source/02_xor/xor.ipynb", folder)
+    shutil.copy(course / "source/lab2/halves.ipynb", folder)
 
 
 def settings_already_there(course, folder):
@@ -58,7 +59,7 @@ def settings_already_there(course, folder):
 
 
 def link_into_the_course(course, folder):
-    (folder / "01_collapse").symlink_to(course / "source/02_xor")
+    (folder / "lab1").symlink_to(course / "source/lab2")
 
 
 @pytest.mark.parametrize(
@@ -66,7 +67,7 @@ def link_into_the_course(course, folder):
     [
         (typed_in, "typed in"),
         (typed_run_and_undone, "typed in or run"),
-        (another_lessons_reference, "01_collapse/pictures.py holds part of reference/xor.py"),
+        (another_lessons_tests, "lab1/pictures.py holds part of tests/hidden/test_lab2.py"),
         (master_already_there, "BEGIN SOLUTION"),
         (settings_already_there, "seed"),
         (link_into_the_course, "behind a link"),
@@ -76,17 +77,17 @@ def test_nothing_is_written_if_a_secret_would_be_there(course, tmp_path, spoil, 
     spoil(course, tmp_path)
     before = set(tmp_path.iterdir())
     with pytest.raises(CannotRun, match=cause):
-        publish(course, tmp_path, "01_collapse")
+        publish(course, tmp_path, "lab1")
     assert set(tmp_path.iterdir()) == before
 
 
-def test_a_secret_is_found_whatever_its_folder_is_called(built_course, tmp_path):
+def test_a_secret_is_found_whatever_its_folder_is_called(built_tiny, tmp_path):
     (folder := tmp_path / ".the solution of week 1").mkdir()
-    shutil.copy(built_course / "reference/xor.py", folder)
-    with pytest.raises(CannotRun, match="part of reference/xor.py"):
-        publish(built_course, tmp_path)
+    shutil.copy(built_tiny / "tests/hidden/test_lab2.py", folder)
+    with pytest.raises(CannotRun, match="part of tests/hidden/test_lab2.py"):
+        publish(built_tiny, tmp_path)
 
 
-def test_the_course_itself_is_no_place_to_publish(built_course):
+def test_the_course_itself_is_no_place_to_publish(built_tiny):
     with pytest.raises(CannotRun, match="the course's own files"):
-        publish(built_course, built_course)
+        publish(built_tiny, built_tiny)

@@ -10,7 +10,7 @@ from nbgrader.api import Gradebook
 
 from tests.support import Work, autograde, run
 
-ONE, PASSWORD = "01_collapse", "hunter2"
+ONE, PASSWORD = "lab1", "hunter2"
 
 
 @pytest.fixture
@@ -49,18 +49,18 @@ def test_the_gradebook_can_be_in_postgresql(course, server):
     (course / "course.yml").write_text(f"{settings}db_url: {server}")
     run("foldlab", "build", ONE, cwd=course)
     for student in ("ada", "bo"):
-        path = Work(course).insert_after("affine", "print('\\0')").submit(student)
+        path = Work(course).insert_after("double", "print('\\0')").submit(student)
         path.with_name("timestamp.txt").write_text("2027-01-02 11:00:00 UTC")
-    Work(course, solved=False).answer(affine="affine = '\0'").submit("cy")
+    Work(course, solved=False).answer(double="double = '\0'").submit("cy")
     assert PASSWORD not in autograde(course, ONE)
     with Gradebook(server.replace("postgresql", "postgresql+psycopg", 1)) as book:
-        book.find_grade("affine_check", "collapse", ONE, "bo").manual_score = 1
+        book.find_grade("double_check", "sums", ONE, "bo").manual_score = 1
         book.db.commit()
     run("foldlab", "build", ONE, cwd=course)
     autograde(course, ONE, "--force")
     run("nbgrader", "export", cwd=course)
     rows = csv.DictReader((course / "grades.csv").read_text().splitlines())
     scores = {row["student_id"]: row["score"] for row in rows}
-    assert scores == {"ada": "15.0", "bo": "19.0", "cy": "0.0"}
+    assert scores == {"ada": "7.5", "bo": "7.0", "cy": "0.0"}
     run("foldlab", "report", "-o", "report.html", cwd=course)
     assert not (course / "gradebook.db").exists()

@@ -4,22 +4,30 @@ import io
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from nbgrader.api import Student
 
 from autograder.course import CannotRun
+from autograder.exercise.score import Exercise
+from autograder.gradebook.grade import Grade, Reason, State
+from autograder.gradebook.marks import Mark, MarkedNotebook
 from autograder.lms.columns import columns_to_fill
 from autograder.lms.exporting import fill
-from autograder.lms.matching import Marks
-from autograder.lms.roster import load_roster
-from autograder.lms.students import Owner
-from autograder.nbgrader_plugin.totals import HELD, INCOMPLETE, MARKED, Total
-from autograder.sheets import as_csv, read_sheet
-from tests.support import gradebook
+from autograder.lms.matching import Graded
+from autograder.lms.sheets import read_sheet
+from autograder.lms.students import Owner, Roster
+from autograder.reports.tables import as_csv
 
-TOTALS = {
-    "ada": Total(MARKED, penalty=2, scores={("n", "a"): 19.5}),
-    "bo": Total(HELD),
-    "cy": Total(INCOMPLETE, scores={("n", "a"): 3}),
-    "di": Total(MARKED, scores={("n", "a"): 0}),
+
+def final(student, points, penalty=0):
+    notebook = MarkedNotebook("", "n", [Mark(Exercise("a", "partial", points, 20), points)])
+    return Grade(student, State.FINAL, notebooks=[notebook], penalties={"n": penalty})
+
+
+GRADES = {
+    "ada": final("ada", 19.5, penalty=2),
+    "bo": Grade("bo", State.NEEDS_A_PERSON, (Reason.HELD,)),
+    "cy": Grade("cy", State.WAITING, (Reason.NOT_MARKED,)),
+    "di": final("di", 0),
 }
 CANVAS = """\
 Student,ID,SIS User ID,Collapse quiz (4),Lab 1: Collapse (5),Collapse Current Score
@@ -35,17 +43,21 @@ Student,ID,SIS User ID,Collapse quiz (4),Lab 1: Collapse (5),Collapse Current Sc
 
 @pytest.fixture
 def export(tmp_path):
-    def export(text, imported=None, title=None, scale=False):
+    def export(text, imported=None, title=None, scale=False, others=()):
         (tmp_path / "sheet.csv").write_bytes(text.encode())
         sheet = read_sheet(tmp_path / "sheet.csv")
-        imported = imported or {
-            "Canvas": dict(zip(["0071", "72", "73", "74"], TOTALS, strict=True))
-        }
+        if imported is None:
+            imported = {"Canvas": dict(zip(["0071", "72", "73", "74"], GRADES, strict=True))}
         placed = {system: {k: Owner(s) for k, s in ids.items()} for system, ids in imported.items()}
-        marks = [Marks("01_collapse", 20, TOTALS, placed)]
-        aliases = {"ada": {"ada"}, "ada_li": {"ada"}, "di@example.org": {"di"}}
-        ((each, column),) = columns_to_fill(sheet, marks, title)
-        outcomes = fill(sheet, column, each, aliases, scale)
+        students = [
+            Student(id="ada", first_name="Ada", last_name="Li"),
+            Student(id="di", first_name="Di", last_name="Ko", email="di@example.org"),
+            *others,
+        ]
+        ((each, column),) = columns_to_fill(
+            sheet, [Graded("01_collapse", 20, GRADES, placed)], title
+        )
+        outcomes = fill(sheet, column, each, Roster(students, GRADES), scale)
         return sheet.content().decode(), outcomes
 
     return export
@@ -65,10 +77,10 @@ def test_only_the_marks_change_in_a_canvas_sheet(export, saved):
     assert filled == saved(CANVAS.format("17.5"))
     assert {what: len(who) for what, who in outcomes.items()} == {
         "filled": 1,
-        "left blank: held": 1,
-        f"left blank: {INCOMPLETE}": 1,
+        "left blank: needs a person: held": 1,
+        "left blank: waiting: handed in, not yet marked": 1,
         "left as they were: excused": 1,
-        "left blank: absent": 1,
+        "left blank: missing": 1,
     }
 
 
@@ -141,19 +153,29 @@ def test_a_table_that_could_be_misread_is_refused(tmp_path, content, message):
         read_sheet(tmp_path / "table.csv").records()
 
 
-def test_a_roster_is_loaded_whole_or_not_at_all(course):
-    roster = course / "roster.csv"
-    roster.write_text("\ufeffID;First name\r\n007;Ada\r\n;\r\n007;Bo\r\n")
-    with gradebook(course) as book, pytest.raises(CannotRun, match="line 4: '007' is on line 2"):
-        load_roster(book, roster)
-    roster.write_text("id\n2.02712E+11\n")
-    with gradebook(course) as book, pytest.raises(CannotRun, match="saved as a number"):
-        load_roster(book, roster)
-    for text, cause in [("Student,Email\nAnn,", "column named `id`"), ("id\n1\na b", "line 3")]:
-        roster.write_text(text)
-        with gradebook(course) as book, pytest.raises(CannotRun, match=cause):
-            load_roster(book, roster)
-    roster.write_text("\ufeffUsername;Student ID;First name\r\nbwu;008;Bo\r\n")
-    with gradebook(course) as book:
-        load_roster(book, roster)
-        assert [(each.id, each.first_name) for each in book.students] == [("008", "Bo")]
+@pytest.mark.parametrize(
+    ("header", "row", "mark"),
+    [
+        ("First name,Last name,Username", "Ada,Li,ADA", "17.5"),
+        ("First name,Last name,Username", "Ada,Li,ali2", ""),
+        ("First name,Last name,Email address", "Di,Ko,another@example.org", ""),
+        ("First name,Last name,ID number", "Ada,Li,77", ""),
+        ("Student,ID,SIS Login ID", "Li,5,ada", "17.5"),
+        ("Student,ID,SIS Login ID", "Ye,ada,ed", ""),
+        ("Identifier,Full name,Email address", "Participant 3,Di Ko,another@example.org", ""),
+    ],
+)
+def test_a_row_is_matched_by_its_ids_and_not_by_a_name_beside_them(export, header, row, mark):
+    column = "Grade" if "Identifier" in header else "Collapse"
+    sheet, ed = f"{header},{column}\n{row},{{}}\n", Student(id="ed", lms_user_id="ada")
+    others = [ed] if row.endswith(",ed") else []
+    assert export(sheet.format(""), {}, others=others)[0] == sheet.format(mark)
+
+
+def test_a_row_whose_ids_are_two_students_is_refused_naming_both(export):
+    sheet = "Username,Email,Collapse\nada,di@example.org,\n"
+    filled, outcomes = export(sheet, {})
+    assert filled == sheet
+    assert outcomes["left as they were: cannot tell who this is"] == [
+        "ada (ada), perhaps ada or di"
+    ]

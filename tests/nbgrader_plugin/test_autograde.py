@@ -15,7 +15,7 @@ from traitlets.config import Config
 from autograder import configure
 from tests.support import BIN, Work, auto_scores, autograde, gradebook, run
 
-WRONG = "def count_parameters(widths): return 13 if widths == [2, 3, 1] else 0"
+WRONG = "def quadruple(x): return 4 if x == 1 else 0"
 
 
 def totals(course):
@@ -25,42 +25,42 @@ def totals(course):
 def hand_in_class(course, count):
     for number in range(count):
         work = Work(course)
-        (work.answer(count_parameters=WRONG) if number % 2 else work).submit(f"s{number}")
-    return {f"s{number}": 18 if number % 2 else 20 for number in range(count)}
+        (work.answer(quadruple=WRONG) if number % 2 else work).submit(f"s{number}")
+    return {f"s{number}": 6 if number % 2 else 10 for number in range(count)}
 
 
 def start(course):
-    command = [BIN / "nbgrader", "autograde", "01_collapse"]
+    command = [BIN / "nbgrader", "autograde", "lab1"]
     return subprocess.Popen(command, cwd=course, stderr=subprocess.DEVNULL, start_new_session=True)
 
 
 def test_the_check_cell_shows_its_feedback(course):
-    Work(course).answer(count_parameters=WRONG).submit("s")
-    assert "1 marked" in autograde(course, "01_collapse")
-    cells = json.loads((course / "autograded/s/01_collapse/collapse.ipynb").read_text())["cells"]
+    Work(course).answer(quadruple=WRONG).submit("s")
+    assert "1 marked" in autograde(course, "lab1")
+    cells = json.loads((course / "autograded/s/lab1/sums.ipynb").read_text())["cells"]
     shown = {
         cell["id"]: cell["outputs"][0]["text"] for cell in cells if cell["id"].endswith("_check")
     }
-    assert shown["affine_check"] == "✓ affine  2/2\n"
-    assert re.search(
-        r"0/2\ncount_parameters\(widths=.*\) gave 0; expected", shown["count_parameters_check"]
-    )
+    assert shown["double_check"] == "✓ double  4/4\n"
+    assert re.search(r"0/4\nquadruple\(x=.*\) gave 0; expected", shown["quadruple_check"])
 
 
 def test_only_what_changed_is_marked_again(course):
     hand_in_class(course, 2)
-    autograde(course, "01_collapse")
-    assert "01_collapse: 2 unchanged" in autograde(course, "01_collapse")
+    (course / "reference").mkdir()
+    (course / "reference/sums.py").touch()
+    autograde(course, "lab1")
+    assert "lab1: 2 unchanged" in autograde(course, "lab1")
     Work(course).submit("s1")
-    log = autograde(course, "01_collapse")
-    assert "1 marked, 1 unchanged" in log and "s1, collapse: 18 -> 20" in log
+    log = autograde(course, "lab1")
+    assert "1 marked, 1 unchanged" in log and "s1, sums: 6 -> 10" in log
     for name, old, new in [
-        ("tests/hidden/test_01_collapse.py", "Marks", "marks"),
-        ("reference/collapse.py", '"""', '"""Edited. '),
+        ("tests/hidden/test_lab1.py", "twice", "two times"),
+        ("reference/sums.py", "", "# Edited."),
         ("course.yml", "seed: ", "seed: 1 #"),
     ]:
         (course / name).write_text((course / name).read_text().replace(old, new, 1))
-        assert "01_collapse: 2 marked\n" in autograde(course, "01_collapse"), name
+        assert "lab1: 2 marked\n" in autograde(course, "lab1"), name
 
 
 @pytest.mark.parametrize(
@@ -73,9 +73,9 @@ def test_a_plain_rerun_finishes_an_interrupted_run(course, number, folders):
         time.sleep(0.005)
     os.killpg(process.pid, number)
     assert process.wait() != 0
-    autograde(course, "01_collapse")
+    autograde(course, "lab1")
     assert totals(course) == expected
-    assert len(list(course.glob("autograded/*/01_collapse/collapse.ipynb"))) == 40
+    assert len(list(course.glob("autograded/*/lab1/sums.ipynb"))) == 40
 
 
 def test_two_runs_at_once(course):
@@ -91,9 +91,9 @@ def test_a_gradebook_that_cannot_grow(course):
     def no_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
-    done = run("nbgrader", "autograde", "01_collapse", cwd=course, status=1, preexec_fn=no_room)
+    done = run("nbgrader", "autograde", "lab1", cwd=course, status=1, preexec_fn=no_room)
     assert "Traceback" not in done.stderr
-    autograde(course, "01_collapse")
+    autograde(course, "lab1")
     assert totals(course) == expected
 
 
@@ -103,7 +103,7 @@ def test_a_full_disk(course, where):
     (course / where).mkdir()
     if subprocess.run(["unshare", "-rm", "true"]).returncode:
         pytest.skip("no mount namespace in which to make a small disk")
-    script = f"mount -t tmpfs -o size=100k none {where} && {BIN}/nbgrader autograde 01_collapse"
+    script = f"mount -t tmpfs -o size=100k none {where} && {BIN}/nbgrader autograde lab1"
     env = os.environ | ({"TMPDIR": str(course / where)} if where == "scratch" else {})
     done = subprocess.run(
         ["unshare", "-rm", "sh", "-c", script], cwd=course, env=env, capture_output=True, text=True
@@ -111,36 +111,36 @@ def test_a_full_disk(course, where):
     assert re.search("No space left|disk is full", done.stderr), done.stderr
     for student, cells in auto_scores(course).items():
         assert set(cells.values()) == {None} or sum(cells.values()) == expected[student]
-    autograde(course, "01_collapse")
+    autograde(course, "lab1")
     assert totals(course) == expected
 
 
 def test_a_broken_test_holds_the_work_until_it_is_fixed(course):
     hand_in_class(course, 1)
-    tests = course / "tests/hidden/test_01_collapse.py"
+    tests = course / "tests/hidden/test_lab1.py"
     good = tests.read_text()
-    tests.write_text(good.replace("answer.matches(self.SQUARE)", "1 / 0", 1))
-    assert re.search("HELD s0: affine: .*ZeroDivisionError", autograde(course, "01_collapse"))
-    assert auto_scores(course)["s0"]["affine_check"] is None
+    tests.write_text(good.replace("answer.matches(self.CASES)", "1 / 0", 1))
+    assert re.search("HELD s0: double: .*ZeroDivisionError", autograde(course, "lab1"))
+    assert auto_scores(course)["s0"]["double_check"] is None
     tests.write_text(good)
-    autograde(course, "01_collapse")
-    assert totals(course) == {"s0": 20}
+    autograde(course, "lab1")
+    assert totals(course) == {"s0": 10}
     with gradebook(course) as book:
-        (notebook,) = book.find_submission("01_collapse", "s0").notebooks
+        (notebook,) = book.find_submission("lab1", "s0").notebooks
         assert not notebook.flagged and not notebook.needs_manual_grade
 
 
 def test_a_config_that_cannot_load_foldlab_stops_nbgrader(course):
     hand_in_class(course, 1)
     (course / "autograder.py").write_text("raise ImportError('broken install')")
-    assert "broken install" in autograde(course, "01_collapse", status=1)
+    assert "broken install" in autograde(course, "lab1", status=1)
     assert auto_scores(course) == {}
 
 
 def test_stock_nbgrader_awards_nothing_on_the_visible_asserts(course):
     hand_in_class(course, 1)
     (course / "nbgrader_config.py").unlink()
-    autograde(course, "01_collapse")
+    autograde(course, "lab1")
     assert totals(course) == {"s0": 0}
 
 
@@ -148,15 +148,15 @@ def test_a_config_in_jupyters_own_folder(course, tmp_path):
     expected = hand_in_class(course, 2)
     (course / "nbgrader_config.py").rename(tmp_path / "nbgrader_config.py")
     env = os.environ | {"JUPYTER_CONFIG_DIR": str(tmp_path)}
-    run("nbgrader", "autograde", "01_collapse", cwd=course, env=env)
+    run("nbgrader", "autograde", "lab1", cwd=course, env=env)
     assert totals(course) == expected
 
 
 def test_changed_points_need_a_build(course):
     hand_in_class(course, 1)
-    master = course / "source/01_collapse/collapse.ipynb"
+    master = course / "source/lab1/sums.ipynb"
     master.write_text(master.read_text().replace('"points": 4', '"points": 5'))
-    assert "foldlab build" in autograde(course, "01_collapse", status=1)
+    assert "foldlab build" in autograde(course, "lab1", status=1)
 
 
 @pytest.mark.parametrize("module", [api, autogradeapp])
@@ -170,15 +170,13 @@ def test_the_seam_has_not_moved(module, monkeypatch):
 
 def test_a_worker_that_dies_costs_only_its_own_submission(course):
     expected = hand_in_class(course, 6)
-    with (course / "tests/hidden/test_01_collapse.py").open("a") as tests:
+    with (course / "tests/hidden/test_lab1.py").open("a") as tests:
         tests.write("""
-class TestProductByHand:
+class TestTotal:
     def test_it(self, student):
         if student == "s1": __import__("os")._exit(1)
 """)
-    assert re.search(
-        "s1: The grader's own process died", autograde(course, "01_collapse", status=1)
-    )
+    assert re.search("s1: The grader's own process died", autograde(course, "lab1", status=1))
     scores = auto_scores(course)
     assert set(scores.pop("s1").values()) == {None}
     assert all(sum(cells.values()) == expected[student] for student, cells in scores.items())

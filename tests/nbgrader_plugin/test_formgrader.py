@@ -1,77 +1,66 @@
-"""What a student and an instructor do in a real browser, with no network."""
+"""What an instructor does in the formgrader, in a real browser with no network."""
 
+import contextlib
 import re
-import shutil
+import sqlite3
+from dataclasses import dataclass
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import Page, expect
 
-from tests.browser import HOSTILE, PATIENCE, SCRIPT, chromium, jupyterlab
-from tests.support import Work, code, gradebook, run
+from tests.browser import HOSTILE, SCRIPT, jupyterlab
+from tests.staff import DUE, HALF_OFF, LATE, Staff
+from tests.support import Work, code, gradebook
+from tests.tiny import SQUARES, WRONG_TOTAL
 
-expect.set_options(timeout=PATIENCE * 1000)
 PIXEL = "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7"
 
 
+@dataclass
+class Formgrader:
+    staff: Staff
+    page: Page
+    origin: str
+
+    def open(self, path):
+        return self.page.goto(f"{self.origin}formgrader/{path}")
+
+    def press(self, path, row, button):
+        """Returns the text of the dialog that answers."""
+        self.open(path)
+        self.page.locator("tr", has_text=row).locator(f"td.{button} a").click()
+        expect(self.page.locator(".modal pre").first).to_be_visible()
+        return self.page.locator(".modal").inner_text()
+
+    def column(self, path, selector):
+        self.open(path)
+        expect(self.page.locator(f"td{selector}").first).to_be_visible()
+        return sorted(self.page.locator(f"td{selector}").all_inner_texts())
+
+    def open_notebook(self, student):
+        with gradebook(self.staff.course) as book:
+            copy = book.find_submission_notebook("sums", "lab1", student).id
+        self.open(f"submissions/{copy}/")
+        self.page.wait_for_function("formgrader.grades?.loaded && formgrader.comments?.loaded")
+
+    def type(self, field, text):
+        with self.page.expect_response(lambda response: response.request.method == "PUT") as put:
+            self.page.locator(field).fill(text)
+            self.page.keyboard.press("Escape")
+        assert put.value.ok
+
+
 @pytest.fixture
-def visit():
-    with chromium() as opened:
-        yield opened
-
-
-def test_a_student_works_a_lesson_in_jupyterlab(visit, built_course, tmp_path):
-    root, page = tmp_path / "student", visit.page
-    shutil.copytree(built_course / "assignments" / "01_collapse", root)
-    work = Work(built_course, solved=False).answer(
-        **{name: Work(built_course)[name] for name in ("compose", "collapse")}
-    )
-    work.save(root / "collapse.ipynb")
-
-    def cell(grade_id):
-        return page.locator(f'.jp-Cell[data-windowed-list-index="{work.index(grade_id)}"]')
-
-    def run_down_to(grade_id):
-        """Shift+Enter, cell after cell, as the lesson says."""
-        active = page.locator(".jp-Cell.jp-mod-active")
-        while (at := int(active.get_attribute("data-windowed-list-index"))) <= work.index(grade_id):
-            page.keyboard.press("Shift+Enter")
-            expect(active).to_have_attribute("data-windowed-list-index", str(at + 1))
-
-    with jupyterlab(visit, root, tmp_path) as origin:
-        page.goto(f"{origin}lab/tree/collapse.ipynb")
-        expect(page.get_by_text("| Idle")).to_be_visible()
-        page.get_by_role("heading", name="A hundred layers are one").click()
-        run_down_to("setup")
-        cell("affine").locator(".cm-content").click()
-        page.keyboard.press("ControlOrMeta+a")
-        page.keyboard.type("def affine(W, b, x): return W @ x + b")
-        run_down_to("one_layer")
-        expect(cell("affine_check").locator(".jp-OutputArea")).to_contain_text("✓")
-        expect(cell("one_layer").locator(".jp-OutputArea img")).to_be_visible()
-
-        page.get_by_role("button", name="Validate").click()
-        verdict = page.locator(".jp-Dialog")
-        expect(verdict).to_contain_text("product_by_hand is not answered yet")
-        expect(verdict).not_to_contain_text("affine is not answered")
-        verdict.get_by_role("button", name="OK").click()
-
-        cell("product_by_hand").locator(".cm-content").click()
-        run_down_to("product_by_hand_check")
-        # Its failure cancels whatever is queued behind it, so wait.
-        expect(cell("product_by_hand_check")).to_contain_text("not answered yet")
-        expect(page.get_by_text("| Idle")).to_be_visible()
-        run_down_to("deep_stack")
-        picture = cell("deep_stack").locator("img.widget-image")
-        before = picture.get_attribute("src")
-        cell("deep_stack").locator(".noUi-target").click()
-        expect(cell("deep_stack").locator(".widget-readout")).not_to_have_text("100")
-        expect(picture).not_to_have_attribute("src", before)
+def serve(visit, staff, tmp_path):
+    with contextlib.ExitStack() as stack:
+        yield lambda: Formgrader(
+            staff, visit.page, stack.enter_context(jupyterlab(visit, staff.course, tmp_path))
+        )
 
 
 def hand_in_hostile_work(course):
     work = Work(course).answer(
-        affine="def affine(W, b, x):\n    return W @ x",
-        count_parameters=f"def count_parameters(widths):\n    raise ValueError({HOSTILE!r})",
+        double=SQUARES, quadruple=f"def quadruple(x):\n    raise ValueError({HOSTILE!r})"
     )
     attachments = {"dot.gif": {"image/gif": PIXEL}, "x": {"image/png": f'"onerror="{SCRIPT}'}}
     text = f"{HOSTILE}\n\n[bait](javascript:{SCRIPT}) $\\text{{{HOSTILE}}}$\n\n"
@@ -82,7 +71,7 @@ def hand_in_hostile_work(course):
         code(f"print('\\x1b[31m' + {HOSTILE!r})\nopen('made.html', 'w').write({HOSTILE!r})"),
         code(f"from IPython.display import HTML\nHTML({HOSTILE!r})"),
     ]
-    work.submit("hostile")
+    work.submit("hostile").with_name(f'"><img src=x onerror="{SCRIPT}">.txt').touch()
     Work(course).submit("broken", f'<img src=x onerror="{SCRIPT}">.ipynb').write_text("{")
 
 
@@ -91,55 +80,110 @@ def follow_baits(page):
         bait.click()
 
 
-def test_an_instructor_marks_in_the_formgrader_and_opens_both_pages(visit, course, tmp_path):
-    hand_in_hostile_work(course)
-    page = visit.page
+def test_a_students_text_stays_text_from_marking_to_both_pages(visit, staff, serve):
+    hand_in_hostile_work(course := staff.course)
+    formgrader, page = serve(), visit.page
+    assert formgrader.open("").ok
+    assert "1 marked" in formgrader.press("manage_submissions/lab1", "hostile", "autograde")
+    assert "<img src=x" in formgrader.press("manage_submissions/lab1", "broken", "autograde")
+    formgrader.open_notebook("broken")
+    expect(page.locator(".alert-danger", has_text="is unreadable")).to_be_in_viewport()
 
-    def press(student, button):
-        page.goto(f"{origin}formgrader/manage_submissions/01_collapse")
-        page.locator("tr", has_text=student).locator(f"td.{button} a").click()
-        expect(page.locator(".modal pre").first).to_be_visible()
-        return page.locator(".modal").inner_text()
+    formgrader.open_notebook("hostile")
+    expect(page.locator("math").first).to_be_visible()
+    expect(page.get_by_alt_text("pasted")).to_have_js_property("naturalWidth", 1)
+    formgrader.type("#double_check", "1.5")
+    formgrader.type("#double-comment", "Nearly: add $x$.")
+    follow_baits(page)
+    assert page.goto(page.url.partition("?")[0] + "made.html").ok
+    follow_baits(page)
+    formgrader.press("manage_submissions/lab1", "hostile", "generate-feedback")
 
-    def open_notebook(student):
-        with gradebook(course) as book:
-            copy = book.find_submission_notebook("collapse", "01_collapse", student).id
-        page.goto(f"{origin}formgrader/submissions/{copy}/")
-        page.wait_for_function("formgrader.grades?.loaded && formgrader.comments?.loaded")
-
-    with jupyterlab(visit, course, tmp_path) as origin:
-        assert page.goto(f"{origin}formgrader").ok
-        assert "1 marked" in press("hostile", "autograde")
-        assert "<img src=x" in press("broken", "autograde")
-        page.goto(f"{origin}formgrader/gradebook/01_collapse/collapse")
-        expect(page.locator("td.flagged .glyphicon")).to_have_count(1)
-        expect(page.locator("td.needs-manual-grade .glyphicon")).to_have_count(1)
-        open_notebook("broken")
-        expect(page.locator(".alert-danger", has_text="is unreadable")).to_be_in_viewport()
-
-        open_notebook("hostile")
-        expect(page.locator("math").first).to_be_visible()
-        expect(page.get_by_alt_text("pasted")).to_have_js_property("naturalWidth", 1)
-        for field, text in (("#affine_check", "1.5"), ("#affine-comment", "Nearly: add $b$.")):
-            with page.expect_response(lambda response: response.request.method == "PUT"):
-                page.locator(field).fill(text)
-                page.keyboard.press("Escape")
-        follow_baits(page)
-        assert page.goto(page.url.partition("?")[0] + "made.html").ok
-        follow_baits(page)
-        press("hostile", "generate-feedback")
-
-    page.goto((course / "feedback/hostile/01_collapse/collapse.html").as_uri())
-    expect(page.locator("#total")).to_have_text("17.5 / 20")
-    expect(page.locator("#marks tr", has_text="affine")).to_contain_text("1.5 / 2")
+    page.goto((course / "feedback/hostile/lab1/sums.html").as_uri())
+    expect(page.locator("#total")).to_have_text("3.5 / 10")
+    expect(page.locator("#marks tr", has_text="double").first).to_contain_text("1.5 / 4")
     expect(page.locator(".notice", has_text="Nearly").first.locator("math")).to_be_visible()
     expect(page.get_by_alt_text("pasted")).to_have_js_property("naturalWidth", 1)
     follow_baits(page)
 
-    run("foldlab", "report", cwd=course)
+    staff.foldlab("report")
     page.goto((course / "report.html").as_uri())
-    expect(page.locator("#reteach")).to_contain_text("offset forgotten")
+    expect(page.locator("#reteach")).to_contain_text("squared")
     expect(page.locator("#reteach")).to_contain_text("<script>")
-    expect(page.locator(".totals")).to_contain_text("mean 17.5")
-    expect(page.locator(".people")).to_contain_text(re.compile(r"Held.*broken", re.DOTALL))
+    expect(page.locator(".totals")).to_contain_text("mean 3.5")
+    expect(page.locator(".people")).to_contain_text(re.compile(r"Needs a.*broken", re.DOTALL))
     assert (visit.blocked, visit.ran_student_script) == ([], False)
+
+
+def test_the_lists_show_grades_and_a_pdf_is_settled_by_hand_for_its_group(staff, serve):
+    staff.configure(HALF_OFF, due=DUE)
+    staff.roster("id,group", "paper,Red", "mate,Red")
+    staff.copy_in("late", staff.work(), LATE)
+    staff.copy_in("prompt", staff.work(total=WRONG_TOTAL))
+    staff.autograde()
+    staff.copy_in("paper", "%PDF", name="my answers.pdf")
+    formgrader, submissions, notebooks = serve(), "manage_submissions/lab1", "gradebook/lab1/sums"
+    page, final = formgrader.page, ["5 / 10 (1 h late, with a penalty of 5)", "8 / 10"]
+    assert (
+        formgrader.column(submissions, ".score")
+        == final + ["waiting: handed in, not yet marked"] * 2
+    )
+
+    said = formgrader.press(submissions, "paper", "autograde")
+    assert "no notebook among its files (my answers.pdf)" in said and "Traceback" not in said
+    for path in (submissions, notebooks):
+        assert formgrader.column(path, ".score") == final + ["needs a person: unreadable"] * 2
+    expect(page.locator("td.flagged .glyphicon")).to_have_count(2)
+    assert formgrader.column("gradebook", ".score") == ["6.5 / 10 (2 final)", "no grade is final"]
+    assert formgrader.column("gradebook/lab1", ".avg-score") == ["6.5 / 10 (2 final)"]
+    assert formgrader.column("manage_students", ".score")[1:] == [
+        "0 / 20, and 1 not final",
+        "5 / 20",
+        "8 / 20",
+    ]
+    assert formgrader.column("manage_students/late", ".score") == [final[0], "missing"]
+    assert formgrader.column("manage_students/late/lab1", ".score") == final[:1]
+
+    formgrader.open_notebook("paper")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="my answers.pdf").click()
+    assert download.value.path().read_text() == "%PDF"
+    for cell, mark in (("double", "4"), ("quadruple", "3"), ("total", "2")):
+        formgrader.type(f"#{cell}_check", mark)
+    for _ in range(2):  # and again after it has been marked once more
+        assert formgrader.column(notebooks, ".score") == final + ["9 / 10"] * 2
+        expect(page.locator("td.flagged .glyphicon")).to_have_count(0)
+        formgrader.open_notebook("mate")
+        expect(page.locator("#total_check")).to_have_value("2")
+        expect(page.locator(".alert-danger")).to_have_count(0)
+        staff.autograde()
+
+    assert "No feedback was released" in (
+        said := formgrader.press(submissions, "late", "release-feedback")
+    )
+    assert "Success" not in said and "Traceback" not in said
+
+
+def test_a_typo_or_a_locked_gradebook_is_explained_and_mended_without_a_restart(staff, serve):
+    staff.copy_in("ada", staff.work())
+    staff.configure("latee: {}")
+    formgrader = serve()
+    page, error = formgrader.page, formgrader.page.locator(".alert-danger")
+    formgrader.open("")
+    expect(error).to_contain_text("unknown key `latee`. Did you mean `late`?")
+
+    staff.configure()
+    assert "waiting" in formgrader.column("manage_submissions/lab1", ".score")[0]
+    with contextlib.closing(sqlite3.connect(staff.course / "gradebook.db")) as other:
+        other.execute("BEGIN IMMEDIATE")
+        said = formgrader.press("manage_submissions/lab1", "ada", "autograde")
+        assert "database is locked" in said and "Traceback" not in said
+        other.rollback()
+        other.execute("BEGIN EXCLUSIVE")
+        page.reload()
+        expect(error).to_contain_text("database is locked")
+    assert "1 marked" in formgrader.press("manage_submissions/lab1", "ada", "autograde")
+
+    typed = Work(staff.course).save(staff.course / "assignments/lab1/sums.ipynb").read_text()
+    assert "someone has typed in" in formgrader.press("manage_assignments", "lab1", "assign")
+    assert (staff.course / "assignments/lab1/sums.ipynb").read_text() == typed

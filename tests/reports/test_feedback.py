@@ -1,7 +1,6 @@
 """Feedback pages, through nbgrader's own commands."""
 
 import re
-import shutil
 
 import pytest
 from bs4 import BeautifulSoup
@@ -12,102 +11,88 @@ from autograder.reports.markup import output_html, prose
 from tests import ordinary
 from tests.browser import HOSTILE, exchange_settings
 from tests.ordinary import CONFIGURE, cell
+from tests.staff import DUE, words
 from tests.support import Work, autograde, code, gradebook, run
-
-TERM = """course_id: demo
-time_zone: UTC
-late: {percent_per_day: 10}
-assignments: {01_collapse: {due: 2027-03-01 12:00}}
-"""
-NO_OFFSET = "def affine(W, b, x):\n    return W @ x"
-
-
-def generate(course, assignment="01_collapse"):
-    return run("nbgrader", "generate_feedback", assignment, cwd=course).stderr
-
-
-def page_of(course, student):
-    path = min(course.glob(f"feedback/{student}/*/*.html"))
-    return BeautifulSoup(path.read_text(), "html.parser")
-
-
-def words(page, selector):
-    return " ".join(" ".join(part.get_text(" ") for part in page.select(selector)).split())
-
-
-@pytest.fixture(scope="module")
-def marked(copy_course):
-    course = copy_course()
-    (course / "course.yml").write_text(TERM)
-    Work(course).submit("right")
-    late = Work(course).answer(affine=NO_OFFSET).submit("late")
-    late.with_name("timestamp.txt").write_text("2027-03-01 14:30:00 UTC")
-    Work(course).submit("broken").write_text("{")
-    autograde(course, "01_collapse", status=1)
-    generate(course)
-    return course
+from tests.tiny import SQUARES, SQUARES_HINT, WRONG_TOTAL
 
 
 @pytest.fixture
-def course(marked, tmp_path):
-    return shutil.copytree(marked, tmp_path / "course")
+def marked(staff):
+    staff.configure("late: {percent_per_day: 10}", due=DUE)
+    staff.copy_in("right", staff.work())
+    staff.copy_in("late", staff.work(double=SQUARES), "2020-03-01 14:30:00")
+    staff.copy_in("broken", "{")
+    staff.autograde(status=1)
+    return staff
 
 
 def test_a_page_has_the_marks_the_failure_the_hint_and_the_answer(marked):
-    page = page_of(marked, "late")
-    assert words(page, "#total") == "16.2 / 20"
-    assert re.search("2 h 30 min late.*penalty of 1.8", words(page, ".notice"))
+    page = marked.feedback()["late"]
+    assert words(page, "#total") == "5.4 / 10"
+    assert re.search("2 h 30 min late.*penalty of 0.6", words(page, ".notice"))
     assert re.match(
-        r"affine 0 / 2 affine\(W=.* gave .* Hint.* does not depend on b", words(page, "tr.wrong")
+        rf"double 0 / 4 double\(x=.* gave .* Hint. {SQUARES_HINT}", words(page, "tr.wrong")
     )
-    assert page.select_one("#cell-affine pre").text == NO_OFFSET
-    assert page.select("math mtable") and "$" not in page.text
+    assert page.select_one("#cell-double pre").text == SQUARES
+    assert page.select("math mfrac") and "$" not in page.text
     assert "HIDDEN" not in page.text and not page.select("script, link, [src]")
 
 
 def test_unreadable_work_is_not_shown_as_zero(marked):
-    page = page_of(marked, "broken")
+    page = marked.feedback()["broken"]
     assert words(page, "#total") == "Not yet marked"
     assert "could not be read" in page.text and not page.select("main, .wrong, .blank")
 
 
-def test_pages_follow_manual_marks_and_regrades_without_force(course):
-    with gradebook(course) as book:
-        where = "collapse", "01_collapse", "late"
-        book.find_grade("affine_check", *where).manual_score = 2
-        book.find_comment("affine", *where).manual_comment = "Let off, *this* time."
-        for grade in book.find_submission_notebook(*where[:2], "broken").grades:
-            grade.manual_score = 1
+def test_pages_follow_manual_marks_and_regrades_without_force(marked):
+    marked.feedback()
+    marked.mark_by_hand("late", double_check=4)
+    marked.mark_by_hand("broken", double_check=1, quadruple_check=1, total_check=1)
+    with gradebook(marked.course) as book:
+        book.find_comment("double", "sums", "lab1", "late").manual_comment = "Let off, *this* time."
         book.db.commit()
-    assert re.findall(r"Wrote .*feedback/(\w+)", generate(course)) == ["broken", "late"]
-    assert words(page_of(course, "late"), "#total") == "18 / 20"
-    assert words(page_of(course, "late"), "#cell-affine .notice em") == "this"
-    assert words(page_of(course, "broken"), "#total") == "9 / 20"
+    said = marked.nbgrader("generate_feedback")
+    assert re.findall(r"Wrote .*feedback/(\w+)", said) == ["broken", "late"]
+    pages = marked.feedback()
+    assert words(pages["late"], "#total") == "9 / 10"
+    assert words(pages["late"], "#cell-double .notice em") == "this"
+    assert words(pages["broken"], "#total") == "3 / 10"
 
-    Work(course).answer(affine=NO_OFFSET).submit("right")
-    autograde(course, "01_collapse", "--student=right")
-    generate(course)
-    assert words(page_of(course, "right"), "#total") == "18 / 20"
+    marked.copy_in("right", marked.work(total=WRONG_TOTAL))
+    page = marked.feedback()["right"]
+    assert words(page, "#total") == "Not yet marked" and not page.select("#marks, main")
+    marked.autograde("--student=right")
+    assert words(marked.feedback()["right"], "#total") == "8 / 10"
 
 
-def test_exchange_work_fetches_its_feedback_under_its_own_name(course, tmp_path):
-    desk = tmp_path / "desk"
-    Work(course).answer(affine=NO_OFFSET).save(desk / "01_collapse" / "my copy.ipynb")
-    settings = exchange_settings(tmp_path) + "c.CourseDirectory.course_id = 'demo'\n"
-    (tmp_path / "exchange").mkdir()
-    for folder in (course, desk):
-        with (folder / "nbgrader_config.py").open("a") as config:
-            config.write(settings)
-    run("nbgrader", "release_assignment", "01_collapse", cwd=course)
-    run("nbgrader", "submit", "01_collapse", cwd=desk)
-    run("nbgrader", "collect", "01_collapse", cwd=course)
-    autograde(course, "01_collapse", status=1)
-    generate(course)
-    log = run("nbgrader", "release_feedback", "01_collapse", cwd=course).stderr
+def test_exchange_work_fetches_its_feedback_under_its_own_name(marked):
+    course, desk = marked.course, marked.outside / "desk"
+    Work(course).answer(double=SQUARES).save(desk / "lab1" / "my copy.ipynb")
+    settings = exchange_settings(marked.outside) + "c.CourseDirectory.course_id = 'tiny'\n"
+    (desk / "nbgrader_config.py").write_text(settings)
+    marked.nbgrader("release_assignment")
+    run("nbgrader", "submit", "lab1", cwd=desk)
+    marked.nbgrader("collect")
+    marked.autograde(status=1)
+    marked.feedback()
+    log = marked.nbgrader("release_feedback")
     assert re.search("Not handed in through the exchange.*broken, late, right", log)
-    run("nbgrader", "fetch_feedback", "01_collapse", cwd=desk)
-    (fetched,) = desk.glob("01_collapse/feedback/*/my copy.html")
-    assert "does not depend on b" in fetched.read_text()
+    run("nbgrader", "fetch_feedback", "lab1", cwd=desk)
+    (fetched,) = desk.glob("lab1/feedback/*/my copy.html")
+    assert SQUARES_HINT in fetched.read_text()
+
+
+def test_releasing_fails_when_nothing_is_sent_and_sends_no_old_total(staff):
+    assert "there is none yet" in staff.nbgrader("release_feedback", status=1)
+    staff.submit("ada", staff.work(), "2020-01-01 00:00:00")
+    staff.nbgrader("collect")
+    staff.copy_in("bo", staff.work())
+    staff.autograde()
+    staff.feedback()
+    staff.mark_by_hand("ada", total_check=0)
+    said = staff.nbgrader("release_feedback", status=1)
+    assert "generate the feedback again: ada" in said and "No feedback was released" in said
+    assert not list(staff.outside.glob("exchange/tiny/feedback/*"))
 
 
 def test_a_plain_notebooks_hidden_tests_and_mark_scheme_stay_with_the_staff(tmp_path):
@@ -140,12 +125,12 @@ def test_a_plain_notebooks_hidden_tests_and_mark_scheme_stay_with_the_staff(tmp_
     ordinary.save(root / "submitted/s/ps1/work.ipynb", [*work, code("print(seen)")])
     autograde(root, "ps1")
     assert (root / "autograded/s/ps1/work.ipynb").read_text().count("SECRET") > 5
-    generate(root, "ps1")
+    run("nbgrader", "generate_feedback", "ps1", cwd=root)
     assert "SECRET" in (root / "autograded/s/ps1/work2.ipynb").read_text()
     assert ["SECRET" in path.read_text() for path in root.glob("feedback/s/ps1/*")] == [False] * 2
-    page = page_of(root, "s")
+    page = BeautifulSoup((root / "feedback/s/ps1/work.html").read_text(), "html.parser")
     assert words(page, ".output") == "42" and "assert f('open')" in page.text
-    assert words(page, "#total") == "0 / 4 so far" and "ValueError" in words(page, "tr.wrong")
+    assert words(page, "#total") == "Not final" and "ValueError" in words(page, "tr.wrong")
 
 
 PIECES = [

@@ -3,7 +3,6 @@
 import csv
 import json
 import os
-import shutil
 import zipfile
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -79,7 +78,8 @@ def exported(course):
     return {row["student_id"]: row["score"] for row in rows}, said
 
 
-def test_a_term(course, tmp_path):
+def test_a_term(lessons, tmp_path):
+    course = lessons
     seed = (course / "course.yml").read_text().partition("\nseed: ")[2].split()[0]
     now = datetime.now(UTC).astimezone(ZoneInfo("Asia/Tokyo"))
 
@@ -124,7 +124,7 @@ def test_a_term(course, tmp_path):
     assert scores == {"ada": "16.0", "bo": "18.0", "cy": "", "di": "", "ed": "", "flo": ""}
     assert "held: cy" in said and "unreadable: di" in said and "not yet marked: ed" in said
     assert ",'=1+1," in (course / "grades.csv").read_text()
-    shutil.rmtree(course / "submitted" / "di")
+    run("foldlab", "withdraw", ONE, "di", cwd=course)
 
     # An extension needs no marking again. Bo and Cy get manual marks.
     set_dates(hours_ago=25, extensions=f"{{ada: {now - timedelta(hours=1):%Y-%m-%d %H:%M}}}")
@@ -143,7 +143,7 @@ def test_a_term(course, tmp_path):
     Work(course).answer(essay="It stays a line.").submit("ed")
     Work(course).answer(count_parameters=WRONG_COUNT + "00").submit("bo", "Copy of collapse.ipynb")
     said = autograde(course, ONE)
-    assert "Mark moved: ed, collapse: 20 -> 21" in said
+    assert "Mark moved: ed, collapse: 20 -> 21 (not final)" in said
     assert "CHECK bo: the answer has changed since count_parameters_check" in said
     mark_by_hand(course, "cy", **dict.fromkeys([*cells, "double_check", "essay"], 1))
     mark_by_hand(course, "ada", essay=2)
@@ -151,7 +151,7 @@ def test_a_term(course, tmp_path):
     said = autograde(course, ONE)
     assert "1 settled by hand" in said and "HELD" not in said
     scores, said = exported(course)
-    assert scores == {"ada": "19.8", "bo": "20.0", "cy": "11.0", "di": "", "ed": "21.0", "flo": ""}
+    assert scores == {"ada": "19.8", "bo": "20.0", "cy": "11.0", "di": "", "ed": "", "flo": ""}
     assert "a written answer still needs its mark: ed" in said
 
     # Feedback, the class report, and marks back to Canvas.
@@ -164,7 +164,7 @@ def test_a_term(course, tmp_path):
     (course / "canvas.csv").write_text(SHEET.format(24, *[""] * 6))
     said = run("foldlab", "export", "--into", "canvas.csv", "-o", "out.csv", cwd=course).stdout
     assert (course / "out.csv").read_text() == SHEET.format(24, 19.8, 20, 11, "", "", "")
-    assert "still needs its mark: Ye, Ed (75)" in said and "absent: Oh, Flo (76)" in said
+    assert "still needs its mark: Ye, Ed (75)" in said and "missing: Oh, Flo (76)" in said
 
     # Work handed in again has no mark until it is marked again.
     Work(course, solved=False).submit("ada")
@@ -173,4 +173,7 @@ def test_a_term(course, tmp_path):
     rows = {row["student_id"]: row for row in csv.DictReader(table)}
     assert (rows["bo"][f"{ONE}/count_parameters"], rows["bo"][f"{ONE}/total"]) == ("1.0", "20.0")
     for row in (rows["ada"], rows["cy"]):
-        assert (row[f"{ONE}/total"], row[f"{ONE}/status"]) == ("", "handed in, not yet marked")
+        assert (row[f"{ONE}/total"], row[f"{ONE}/status"]) == (
+            "",
+            "waiting: handed in, not yet marked",
+        )
