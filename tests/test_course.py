@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from autograder.course import CannotRun, load_course
 from autograder.sandbox.paths import readable_paths
 from autograder.settings import Settings, read_settings
-from tests.support import ROOT, run
+from tests.support import ROOT, Work, run
 
 BERLIN = "time_zone: Europe/Berlin\n"
 
@@ -116,7 +116,7 @@ def test_course_yml_is_found_from_the_root_and_yields_to_the_command_line(course
     )
     (elsewhere := tmp_path / "elsewhere").mkdir()
     options = {"cwd": elsewhere, "env": os.environ | {"JUPYTER_CONFIG_DIR": str(tmp_path)}}
-    (course / "submitted" / "ada" / "lab1").mkdir(parents=True)
+    Work(course).submit("ada")
 
     def exported(*arguments):
         run("nbgrader", "export", *arguments, **options)

@@ -136,9 +136,10 @@ class Store:
 
     def recorded_dates(self) -> Dates:
         query = select(SubmittedAssignment.student_id, SubmittedAssignment.extension)
-        query = query.filter_by(assignment_id=self.id).where(SubmittedAssignment.extension != None)  # noqa: E711
-        dates = {student: length.total_seconds() for student, length in self.db.execute(query)}
-        if due := with_zone(self.assignment and self.assignment.duedate):
+        query = query.filter_by(assignment_id=self.id)
+        extensions = self.db.execute(query.where(SubmittedAssignment.extension.is_not(None)))
+        dates = {student: length.total_seconds() for student, length in extensions}
+        if due := with_zone(self.db.scalar(select(api.Assignment.duedate).filter_by(id=self.id))):
             dates[DUE] = (due - EPOCH).total_seconds()
         return dates
 

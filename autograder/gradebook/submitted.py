@@ -104,7 +104,7 @@ def describing(copy: Copy, files: Files) -> Copy:
 
 def copy_in(folder: Path, student: str) -> Copy | None:
     """What a folder holds, described as if the staff had just copied it there."""
-    if not folder.is_dir():
+    if not (folder.is_dir() and os.listdir(folder)):
         return None
     filed = datetime.fromtimestamp(folder.stat().st_mtime, UTC)
     try:

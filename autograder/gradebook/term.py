@@ -61,7 +61,8 @@ class Term:
     def group_members(self) -> dict[str, list[str]]:
         """The students in each of the roster's groups, by its name in lower case."""
         members = defaultdict(list)
-        for student, name in self.gradebook.db.execute(select(GROUPS).order_by(GROUPS.c.student)):
+        query = select(GROUPS).join(api.Student, api.Student.id == GROUPS.c.student)
+        for student, name in self.gradebook.db.execute(query.order_by(GROUPS.c.student)):
             members[name.casefold()].append(student)
         return members
 

@@ -85,13 +85,11 @@ def canvas_matches(sheet: Sheet, graded: Graded, roster: Roster) -> Iterator[Mat
 
 def worksheet_matches(sheet: Sheet, graded: Graded, roster: Roster) -> Iterator[Match]:
     owners = graded.imported.get(MOODLE, {})
-    by_name = {as_id(owner.name or owner.student): owner for owner in owners.values()}
+    by_name = {owner.called: owner for owner in owners.values()}
     participants = participants_in(sheet, by_name)
     groups = {as_id(each.group) for each in participants.values() if each.group}
     # A group's folder has the group's number, which means nothing among the participants'.
-    own = {
-        key: each for key, each in owners.items() if as_id(each.name or each.student) not in groups
-    }
+    own = {key: each for key, each in owners.items() if each.called not in groups}
     numbered = {owner.student for owner in own.values()}
     for number, one in participants.items():
         label, owner = f"{one.name} ({number})", own.get(number)

@@ -23,11 +23,16 @@ class Owners:
         self.system, self.roster, self.placed = download.system, roster, placed
         self.groups = {as_id(name): members for name, members in groups.items()}
         self.participants = participants
-        self.taken = {owner.student for owner in placed.values()}
         everyone = download.attempts.values() if participants is None else participants.values()
         self.namesakes = Counter(as_id(each.name) for each in everyone)
-        # An earlier import could not tell a group from a student, and filed it under its name.
-        self.stand_ins: list[str] = []
+        # An earlier import that could not tell a group from a student filed it under its name.
+        names = {*self.groups, *(as_id(each.group) for each in (participants or {}).values())}
+        self.stand_ins = [
+            placed.pop(each.key).student
+            for each in download.attempts.values()
+            if each.key in placed and placed[each.key].called in names & {as_id(each.name)}
+        ]
+        self.taken = {owner.student for owner in placed.values()}
 
     def of(self, attempt: Attempt) -> tuple[str, ...]:
         """One student, or the members of a Moodle group. Two readings are a CannotRun."""
@@ -42,7 +47,6 @@ class Owners:
                 raise CannotRun(
                     f"it could be from the group {attempt.name} or the student {student}"
                 )
-            self.drop_stand_in(attempt)
             return tuple(members)
         return (self.by_name(attempt.key, attempt.name, self.roster.with_name(attempt.name)),)
 
@@ -70,14 +74,9 @@ class Owners:
         if not (group and members):
             problem = f"the worksheet has no participant or group {attempt.name} ({attempt.key})"
             raise CannotRun(f"{problem}. Is it this assignment's?")
-        if group == as_id(attempt.name):
-            self.drop_stand_in(attempt)
         return sorted(members, key=lambda each: each is not one)
 
     def participant(self, one: Participant) -> str:
-        earlier = self.placed.get(one.number)
-        if earlier and not one.is_called(earlier.name or one.name):
-            self.stand_ins.append(self.placed.pop(one.number).student)  # a group had that number
         found = self.roster.in_row(one.usernames, one.emails, one.name)
         if len(found) > 1 and found != self.roster.with_name(one.name):
             raise CannotRun(f"{one.name} could be {' or '.join(sorted(found))}")
@@ -103,8 +102,3 @@ class Owners:
     def place(self, key: str, owner: Owner) -> None:
         self.placed[key] = owner
         self.taken.add(owner.student)
-
-    def drop_stand_in(self, attempt: Attempt) -> None:
-        earlier = self.placed.get(attempt.key)
-        if earlier and as_id(earlier.name or earlier.student) == as_id(attempt.name):
-            self.stand_ins.append(self.placed.pop(attempt.key).student)

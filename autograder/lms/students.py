@@ -19,6 +19,11 @@ class Owner(msgspec.Struct, omit_defaults=True):
     student: str
     name: str = ""  # in a Moodle download
 
+    @property
+    def called(self) -> str:
+        """The download's name for them, as an id."""
+        return as_id(self.name or self.student)
+
 
 Imported = dict[str, dict[str, Owner]]  # by system, then by its id for the student
 

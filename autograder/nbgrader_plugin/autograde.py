@@ -16,6 +16,7 @@ from autograder.reports.summary import log_summary
 from autograder.reports.terminal import inert
 
 A_DAY = 86_400
+FAILURES = {Reason.UNREADABLE, Reason.BAD_TIMESTAMP}  # stock nbgrader exits with 1 for these
 
 
 class Autograde(converters.Autograde):  # type: ignore[misc]
@@ -32,7 +33,7 @@ class Autograde(converters.Autograde):  # type: ignore[misc]
         with errors_logged(self.log):
             if failures := self.mark_all():
                 names = inert(", ".join(sorted(failures)))
-                raise CannotRun(f"Could not mark the work of: {names}")
+                raise CannotRun(f"Could not read the work of: {names}")
 
     def mark_all(self) -> set[str]:
         """Returns the students whose work could not be read, or who may not be enrolled."""
@@ -43,7 +44,9 @@ class Autograde(converters.Autograde):  # type: ignore[misc]
                 for student in sorted(refused):
                     self.log.error("The gradebook has no student %s.", inert(student))
                 grades = self.mark_assignment(term, name, students - refused)
-                failures |= refused | {g.student for g in grades if Reason.UNREADABLE in g.reasons}
+                failures |= refused | {
+                    g.student for g in grades if FAILURES.intersection(g.reasons)
+                }
         return failures
 
     def mark_assignment(self, term: Term, name: str, students: set[str]) -> list[Grade]:
@@ -51,7 +54,13 @@ class Autograde(converters.Autograde):  # type: ignore[misc]
         batch = Batch(self, self.course_to_mark(term.course), store)
         excluded = set(self.coursedir.student_id_exclude.split(","))
         hand_ins.take_stock(None if self.is_for_everyone else students)
-        students = {member for each in students for member in hand_ins.sharing(each)} - excluded
+        for student in sorted(students - hand_ins.in_folder.keys()):
+            self.log.warning("The folder of %s is empty.", inert(student))
+        students = {
+            member
+            for each in students & hand_ins.in_folder.keys()
+            for member in hand_ins.sharing(each)
+        } - excluded
         scope = None if self.is_for_everyone else students
         grades, before = term.align(hand_ins, scope), {}
         if stale := [grades[each] for each in sorted(students) if batch.is_stale(grades[each])]:

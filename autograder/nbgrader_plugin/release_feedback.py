@@ -52,7 +52,7 @@ class ExchangeReleaseFeedback(default.ExchangeReleaseFeedback):  # type: ignore[
         if not all(is_page_of(grade, page) for page in folder.glob("*.html")):
             return "The grade has changed, so generate the feedback again"
         # A group's copy has one secret, under which only its sender can fetch a page.
-        is_sender = grade.copy and grade.copy.students[0] == grade.student
+        is_sender = grade.copy is None or grade.copy.students[0] == grade.student
         if not (is_sender and (folder / SECRET).is_file() and (folder / SECRET).stat().st_size):
             pages = f"their pages from {self.coursedir.feedback_directory}/"
             return f"Not handed in through the exchange, so give them {pages}"

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from markupsafe import Markup
+from msgspec.structs import replace
 
 from autograder.gradebook.grade import Grade
 from autograder.notebook.files import Cell
@@ -72,7 +73,9 @@ def stamp_of(grade: Grade) -> str:
 
 
 def is_page_of(grade: Grade, page: Path) -> bool:
-    return stamp_of(grade).encode() in page.read_bytes()
+    """False if foldlab made the page from another grade. One that the staff made passes."""
+    text = page.read_text(errors="replace")
+    return stamp_of(grade) in text or '<div id="total">' not in text
 
 
 def without_pictures(cells: list[Cell], master: Master) -> Iterator[Cell]:
@@ -83,6 +86,8 @@ def without_pictures(cells: list[Cell], master: Master) -> Iterator[Cell]:
         is_lesson = not (given or cell.is_code) and cell.source.strip() in master.free_cells
         if is_lesson and cell.source in questions:
             yield Cell("markdown", questions[cell.source], attachments=cell.attachments)
+        elif given and given.is_guarded:  # its examples speak of them too; its verdict stays
+            yield replace(cell, source="", outputs=[])
         elif not (is_lesson or (given and given.is_picture)):
             yield cell
 
@@ -108,7 +113,7 @@ def shown_as(cell: Cell, source: str, images: dict[str, Path], is_muted: bool) -
     if cell.cell_type == "markdown":
         content = cell_prose(source, cell.attachments, images)
     else:
-        content = preformatted(source.rstrip())
+        content = preformatted(source.rstrip()) if source.strip() else Markup()
     # A guarded cell's output is its verdict, which the page gives from the gradebook instead.
     outputs = [] if is_muted or GUARD in cell.source else list(map(output_html, cell.outputs or []))
     flags = cell.nbgrader

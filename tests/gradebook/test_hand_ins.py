@@ -120,7 +120,7 @@ def test_canvas_late_work_waits_for_its_time_under_a_late_rule(staff):
 def test_timestamp_txt_can_be_corrected_by_hand(staff):
     staff.configure(HALF_OFF, due=DUE)
     staff.copy_in("ada", staff.work(), "never")
-    assert "CHECK ada: timestamp.txt does not hold a time" in staff.autograde()
+    assert "CHECK ada: timestamp.txt does not hold a time" in staff.autograde(status=1)
     for text, total in ((LATE, 5), (ON_TIME, 10)):
         (staff.folder("ada") / "timestamp.txt").write_text(f"\ufeff{text} UTC\r\n")
         assert staff.exported() == {"ada": total}

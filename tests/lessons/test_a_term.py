@@ -147,7 +147,7 @@ def test_a_term(lessons, tmp_path):
     assert "CHECK bo: the answer has changed since count_parameters_check" in said
     mark_by_hand(course, "cy", **dict.fromkeys([*cells, "double_check", "essay"], 1))
     mark_by_hand(course, "ada", essay=2)
-    mark_by_hand(course, "bo", essay=0)
+    mark_by_hand(course, "bo", essay=0, count_parameters_check=1)
     said = autograde(course, ONE)
     assert "1 settled by hand" in said and "HELD" not in said
     scores, said = exported(course)

@@ -8,7 +8,9 @@ from playwright.sync_api import expect
 from tests.browser import jupyterlab
 from tests.support import Work, autograde, gradebook, run
 
-PICTURE_WORDS = re.compile(r"\b(pictures?|slider|panel)\b", re.IGNORECASE)
+PICTURE_WORDS = re.compile(
+    r"\b(the|this|next|your) (\w+ )?(pictures?|slider|panel)\b", re.IGNORECASE
+)
 
 
 def test_a_student_works_a_lesson_in_jupyterlab(visit, built_lessons, tmp_path):

@@ -85,8 +85,8 @@ def test_two_runs_at_once(course):
 
 
 def test_a_gradebook_that_cannot_grow(course):
-    expected = hand_in_class(course, 12)
-    size = (course / "gradebook.db").stat().st_size + 30_000
+    expected = hand_in_class(course, 60)
+    size = (course / "gradebook.db").stat().st_size + 50_000
 
     def no_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
@@ -99,7 +99,7 @@ def test_a_gradebook_that_cannot_grow(course):
 
 @pytest.mark.parametrize("where", ["autograded", "scratch"])
 def test_a_full_disk(course, where):
-    expected = hand_in_class(course, 6)
+    expected = hand_in_class(course, 30)
     (course / where).mkdir()
     if subprocess.run(["unshare", "-rm", "true"]).returncode:
         pytest.skip("no mount namespace in which to make a small disk")
