@@ -17,6 +17,7 @@ from pathlib import Path
 import msgspec
 import nbformat
 import numpy as np
+import pandas as pd
 import sympy as sp
 
 from autograder.authoring.simulate import solution_of
@@ -166,6 +167,10 @@ x, y = sp.symbols("x y", real=True)
 VALUES = [
     [np.arange(6.0).reshape(2, 3), (np.array([True]), np.zeros((0, 2), int)), 2**200, -0.0],
     {"A", "C"},
+    [b"yes", 1 + 2j, {frozenset({0.5})}, {"a": 1}.keys(), np.datetime64("2027-01-04")],
+    pd.DataFrame({"a": [1, 2], "b": ["x", None]}, index=[("p", 1), ("q", 2)]),
+    pd.Series([0.5, 1.5], index=["p", "q"]),
+    -sp.Symbol("x", negative=True),
     ({"a": [Fraction(1, 3), ...]}, sp.Matrix([1, 2]), object(), "text"),
     sp.Max(0, x * y) ** 2 / 3 - sp.Heaviside(x, 0) * sp.Abs(y - 0.5) + sp.sqrt(2),
     sp.Piecewise((x, (x > y) & sp.Ne(x, 1)), (sp.exp(-y) * sp.erf(x / sp.pi), True)),
@@ -207,6 +212,10 @@ def decoder(rng):
             got, [[[0, 1, 2], [3, 4, 5]], [[1], []], 2**200, 0], rng.choice([None, 0, 0.1])
         ),
         lambda: expect(got, 0.5),
+        lambda: expect(got, {"p": 0.5, "q": 1.5}),
+        lambda: expect(got, {0.5, "A"}),
+        lambda: expect(got, pd.Series([0.5, 1.5], index=["p", "q"])),
+        lambda: expect(got, pd.DataFrame({"a": [1, 2], "b": ["x", None]})),
         lambda: exact(got, (None, None)),
         lambda: floats(got, (None,)),
         lambda: expect_choice(got, "AC"),

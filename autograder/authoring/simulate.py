@@ -37,7 +37,7 @@ def solution_of(answer: MasterCell) -> str:
 
 def slip_source(check: MasterCell, slip: Slip) -> str | None:
     """Write a slip as a student's answer. Return None if it needs its test module's names."""
-    if not stand_ins.is_function(check):
+    if not check.is_function:
         return f"{check.name} = {typed(value_of(slip))}"
     source = textwrap.dedent(inspect.getsource(slip.function))
     source = source[source.index(f"def {slip.name}(") :].replace(slip.name, check.name)

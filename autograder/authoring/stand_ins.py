@@ -17,7 +17,6 @@ from autograder.exercise.judge import Judgement
 from autograder.exercise.score import Exercise
 from autograder.exercise.slips import Slip, run_here
 from autograder.exercise.suite import Suite
-from autograder.notebook.code import functions_in
 from autograder.notebook.master import MasterCell
 from autograder.values.codec import encode
 from autograder.values.compare import difference
@@ -44,14 +43,16 @@ class StandIn:
     def look(self, name: str) -> bytes | Failure:
         if name != self.check.name:
             return encode(self.others.get(name))
-        return encode(self.make if is_function(self.check) else self.make())
+        return encode(self.make if self.check.is_function else self.make())
 
-    def call(self, name: str, arguments: list[bytes]) -> Sequence[bytes | Failure]:
-        return [run_here(self.make, sent) for sent in arguments]
+    def call(
+        self, name: str, arguments: list[bytes], watched: tuple[int, ...] = ()
+    ) -> Sequence[bytes | Failure]:
+        return [run_here(self.make, sent, watched) for sent in arguments]
 
 
 def is_function(check: MasterCell) -> bool:
-    return check.answer is not None and check.name in functions_in(check.answer.solution)
+    return check.is_function
 
 
 def judge(suite: Suite, check: MasterCell, make: Callable[..., Any], **others: Any) -> Exercise:
@@ -62,7 +63,7 @@ def slipping(suite: Suite, check: MasterCell, slip: Slip, **others: Any) -> Judg
     """Prepare to judge a slip as if a student had handed it in."""
     source = StandIn(check, slip.function, others)
     judgement = Judgement(suite, Answer(check, source))
-    if not is_function(check):  # a value's slip may take the tests' fixtures as arguments
+    if not check.is_function:  # a value's slip may take the tests' fixtures as arguments
         source.make = lambda: slip.value(judgement.fixtures)
     return judgement
 

@@ -124,11 +124,10 @@ def memoriser_problems(run: Run, suite: Suite) -> Iterator[str]:
             if check is None or check not in run.plan.hidden:
                 sitting.run(placed)
                 continue
-            is_function = stand_ins.is_function(check)
-            source = stand_ins.recording_cell(check) if is_function else check.released
+            source = stand_ins.recording_cell(check) if check.is_function else check.released
             if failure := sitting.run(Placed(Cell("code", source))).failure:
                 yield f"{check.name}: the master fails its visible check. {failure}"
-            elif is_function:
+            elif check.is_function:
                 memorisers = stand_ins.memorisers(sitting.look("_examples"))
                 scores = [stand_ins.judge(suite, check, each).score or 0 for each in memorisers]
                 if best := max(scores, default=0):

@@ -1,15 +1,16 @@
 """A student's answer as a hidden test sees it: a value to read, or a function to call."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
 
 from autograder.notebook.code import functions_in
 from autograder.notebook.master import MasterCell
-from autograder.values.codec import FUNCTION, BadData, decode, encode
-from autograder.values.compare import Mismatch, expect
-from autograder.values.failures import Failure, Stopped
+from autograder.values.codec import BadData, decode, encode
+from autograder.values.compare import Mismatch, difference, expect, largest_in
+from autograder.values.failures import NOT_CALLABLE, Failure, Stopped
 from autograder.values.show import show
 from autograder.values.verdicts import Wrong
 
@@ -20,7 +21,9 @@ class Source(Protocol):
     """Reads and calls an answer: in the sandbox for a student, in this process for a slip."""
 
     def look(self, name: str) -> bytes | Failure: ...
-    def call(self, name: str, arguments: list[bytes]) -> Sequence[bytes | Failure]: ...
+    def call(
+        self, name: str, arguments: list[bytes], watched: tuple[int, ...] = ()
+    ) -> Sequence[bytes | Failure]: ...
 
 
 class Cases:
@@ -47,7 +50,12 @@ class Cases:
 
     @cached_property
     def wanted(self) -> list[Any]:
-        return [decode(encode(self.reference(*arguments))) for arguments in self.inputs]
+        # On copies, because a reference may change its arguments.
+        return [decode(encode(self.reference(*deepcopy(each)))) for each in self.inputs]
+
+    @cached_property
+    def largest(self) -> float:
+        return largest_in(self.wanted)
 
 
 @dataclass
@@ -57,6 +65,7 @@ class Outcome:
     arguments: Arguments
     sent: bytes
     got: Any  # data, or the Failure that came instead
+    left: Sequence[Any] = ()  # the watched arguments, as the call left them
 
 
 def received(reply: bytes | Failure) -> Any:
@@ -65,6 +74,17 @@ def received(reply: bytes | Failure) -> Any:
         return reply if isinstance(reply, Failure) else decode(reply)
     except BadData as error:
         return Failure("BadData", str(error))
+
+
+def outcome_of(arguments: Arguments, sent: bytes, reply: bytes | Failure, watched: int) -> Outcome:
+    """Read the reply to a call. After the output, it holds this many watched arguments."""
+    got = received(reply)
+    if not watched or isinstance(got, Failure):
+        return Outcome(arguments, sent, got)
+    match got:
+        case output, list(left) if len(left) == watched:
+            return Outcome(arguments, sent, output, left)
+    return Outcome(arguments, sent, Failure("BadData", "the value is not plain data"))
 
 
 class Answer:
@@ -78,6 +98,7 @@ class Answer:
         self.calls: list[Outcome] = []
         self.is_function = False  # whether a test has tried to call it
         self.current: Outcome | None = None  # the call that a failure now would be about
+        self.stopped: Stopped | None = None  # set once a call has hung or crashed
 
     @cached_property
     def found(self) -> Any:
@@ -97,36 +118,62 @@ class Answer:
         found = received(self.source.look(name))
         return None if isinstance(found, Failure) or found is ... else found
 
-    def __call__(self, *arguments: Any) -> Any:
-        ((_, got),) = self.each([arguments])
-        return got
+    @cached_property
+    def parameters(self) -> list[str]:
+        """The names of the function's parameters, as the master gives them."""
+        return functions_in((self.check.answer or self.check).source).get(self.name, [])
 
-    def each(
-        self, inputs: Iterable[Arguments], sent: list[bytes] | None = None
-    ) -> Iterator[tuple[Arguments, Any]]:
+    def __call__(self, *arguments: Any) -> Any:
+        (call,) = self.outcomes([arguments], [encode(arguments)])
+        return call.got
+
+    def each(self, inputs: Iterable[Arguments]) -> Iterator[tuple[Arguments, Any]]:
         """Call the function on all the inputs at once, and yield each input with its output."""
-        self.is_function = True
         inputs = list(inputs)
-        sent = sent or [encode(tuple(arguments)) for arguments in inputs]
-        if self.value != FUNCTION:
-            raise Wrong("it should be a function")
+        for call in self.outcomes(inputs, [encode(tuple(arguments)) for arguments in inputs]):
+            # A copy, because the test may pass it to a reference, and later students get it too.
+            yield deepcopy(call.arguments), call.got
+
+    def matches(self, cases: Cases, unchanged: Sequence[str] = ()) -> None:
+        """Check the function's outputs, and that it leaves the `unchanged` parameters alone."""
+        watched = tuple(map(self.parameters.index, unchanged))
+        calls = self.outcomes(cases.inputs, cases.sent, watched)
+        for want, call in zip(cases.wanted, calls, strict=True):
+            expect(call.got, want, cases.within, cases.largest)
+            for place, left in zip(watched, call.left, strict=True):
+                given = call.arguments[place]
+                if encode(left) != encode(given) and difference(left, given):
+                    name = self.parameters[place]
+                    raise Wrong(f"that is right, but it changed the caller's {name}")
+
+    def outcomes(
+        self, inputs: Sequence[Arguments], sent: list[bytes], watched: tuple[int, ...] = ()
+    ) -> Iterator[Outcome]:
+        """Make all the calls in one trip, and yield each. Raise Wrong at one that failed."""
+        self.is_function = True
+        if self.stopped:
+            raise self.stopped  # a test that carries on must not wait for the limit again
+        self.current = None
+        if isinstance(self.found, Failure):
+            raise Wrong(str(self.found))
         try:
-            replies = self.source.call(self.name, sent)
+            replies = self.source.call(self.name, sent, watched)
         except Stopped as stopped:
             index = min(stopped.steps, len(inputs) - 1)
             self.current = Outcome(inputs[index], sent[index], None)
+            self.stopped = stopped
             raise
-        calls = list(map(Outcome, inputs, sent, map(received, replies)))
+        if Failure(NOT_CALLABLE, "") in replies:
+            raise Wrong("it should be a function")
+        calls = [
+            outcome_of(*each, len(watched)) for each in zip(inputs, sent, replies, strict=True)
+        ]
         self.calls += calls
         for call in calls:
             self.current = call  # for as long as the test is looking at it
             if isinstance(call.got, Failure):
                 raise Wrong(str(call.got))
-            yield call.arguments, call.got
-
-    def matches(self, cases: Cases) -> None:
-        for want, (_, got) in zip(cases.wanted, self.each(cases.inputs, cases.sent), strict=True):
-            expect(got, want, cases.within)
+            yield call
 
     def failure_in_view(self) -> Failure | None:
         """Return the Failure, if any, of the current call, or else of reading the name."""
@@ -157,7 +204,7 @@ class Answer:
 
     def written(self, call: Outcome) -> str:
         """Format a call as the student could type it."""
-        parameters = functions_in((self.check.answer or self.check).source).get(self.name, [])
+        parameters = self.parameters
         given = [
             f"{parameters[index]}={show(value)}" if index < len(parameters) else show(value)
             for index, value in enumerate(call.arguments)

@@ -9,6 +9,7 @@ from typing import Any, overload
 import numpy as np
 
 from autograder.exercise.answer import Answer, Outcome, received
+from autograder.values.calls import call_on
 from autograder.values.codec import decode, encode
 from autograder.values.compare import difference, letters
 from autograder.values.failures import Failure
@@ -46,11 +47,11 @@ def slip(function: Function | None = None, /, *, when: Function | None = None) -
 
 
 @lru_cache(maxsize=4096)
-def run_here(function: Function, sent: bytes) -> bytes | Failure:
+def run_here(function: Function, sent: bytes, watched: tuple[int, ...] = ()) -> bytes | Failure:
     """Call a function of the course's in this process, encoding as the sandbox would."""
     try:
         with np.errstate(all="ignore"):
-            return encode(function(*decode(sent)))
+            return encode(call_on(function, sent, watched))
     except Exception as error:
         return Failure(type(error).__name__, str(error))
 
@@ -87,6 +88,8 @@ def fits_calls(known: Slip, answer: Answer, failing: list[Outcome]) -> bool:
 def same_outcome(got: Any, slipped: Any) -> bool:
     if isinstance(got, Failure) and isinstance(slipped, Failure):
         return (got.name, got.text[:30]) == (slipped.name, slipped.text[:30])
+    if isinstance(got, Failure) or isinstance(slipped, Failure):
+        return False
     return not difference(got, slipped)
 
 

@@ -10,7 +10,7 @@ from autograder.notebook.repair import Placed
 from autograder.sandbox.fork_server import ForkServer
 from autograder.sandbox.messages import Call, Execute, Leave, Look, Reply
 from autograder.sandbox.session import Session
-from autograder.values.failures import STOPPED, Failure, OutOfPatience, Stopped
+from autograder.values.failures import NOT_CALLABLE, STOPPED, Failure, OutOfPatience, Stopped
 
 MAX_STOPS = 25
 WALL_LIMITS_IN_ALL = 60
@@ -87,14 +87,16 @@ class Sitting:
     def look(self, name: str) -> bytes | Failure:
         return self.values(self.shell().ask(Look(name)), 1)[0]
 
-    def call(self, name: str, arguments: list[bytes]) -> Sequence[bytes | Failure]:
+    def call(
+        self, name: str, arguments: list[bytes], watched: tuple[int, ...] = ()
+    ) -> Sequence[bytes | Failure]:
         session = self.shell()
         self.is_forked = True
-        return self.values(session.ask(Call(name, arguments)), len(arguments))
+        return self.values(session.ask(Call(name, arguments, watched)), len(arguments))
 
     def values(self, reply: Reply, count: int) -> Sequence[bytes | Failure]:
         """Return a reply's `count` values. If some are missing, the student's code exited."""
-        if reply.failure and reply.failure.name == "NameError":
+        if reply.failure and reply.failure.name in ("NameError", NOT_CALLABLE):
             return [reply.failure] * count
         if len(reply.values) == count:
             return reply.values

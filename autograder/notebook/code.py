@@ -14,6 +14,7 @@ LOOKS_BOUND = re.compile(r"^(?:def +(\w+)|(\w+) *=)", re.MULTILINE)
 DOCSTRING = re.compile(r'\n +("""|\'\'\').*?\1', re.DOTALL)  # as `ast.unparse` writes one
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+IMPORTS = (ast.Import, ast.ImportFrom)
 NAMING = (ast.Name, ast.arg, ast.alias, ast.ClassDef, *FUNCTIONS)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 SCOPES = (ast.ClassDef, ast.Lambda, *FUNCTIONS, *COMPREHENSIONS)
@@ -94,6 +95,24 @@ def functions_in(source: str) -> dict[str, list[str]]:
     }
 
 
+@lru_cache(maxsize=1024)
+def callables_in(source: str) -> frozenset[str]:
+    """Return the names that a cell binds at its top level with def, class or lambda."""
+    names: set[str] = set()
+    for node in tree_of(source).body:
+        is_lambda = isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda)
+        if is_lambda or isinstance(node, (ast.ClassDef, *FUNCTIONS)):
+            names |= names_under(node).binds
+    return frozenset(names)
+
+
+@lru_cache(maxsize=1024)
+def tools_in(source: str) -> frozenset[str]:
+    """Return the names of the functions and classes that a cell defines, and of its imports."""
+    imports = (node for node in tree_of(source).body if isinstance(node, IMPORTS))
+    return callables_in(source).union(*(names_under(node).binds for node in imports))
+
+
 def imports_in(source: str) -> Iterator[str]:
     for node in ast.walk(tree_of(source)):
         if isinstance(node, ast.Import):
@@ -117,7 +136,7 @@ def added_definitions(edited: str, original: str) -> str:
     kept = []
     for node in statements:
         binds = names_under(node).binds
-        is_import = isinstance(node, ast.Import | ast.ImportFrom)
+        is_import = isinstance(node, IMPORTS)
         if binds - taken and (is_import or not binds & taken):
             with contextlib.suppress(*UNPARSABLE):
                 kept.append(ast.unparse(node))

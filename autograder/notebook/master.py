@@ -9,7 +9,7 @@ from typing import Any
 
 from autograder.course import CannotRun, Course
 from autograder.files import IGNORED, is_ignored
-from autograder.notebook.code import functions_in, names_in, same_code
+from autograder.notebook.code import callables_in, functions_in, names_in, same_code
 from autograder.notebook.files import Cell, Unreadable, read_notebook
 
 SOLUTION = re.compile(r"^([ \t]*).*BEGIN SOLUTION.*\n((?:.*\n)*?).*END SOLUTION.*", re.MULTILINE)
@@ -51,6 +51,11 @@ class MasterCell:
     def is_guarded(self) -> bool:
         """Whether hidden pytest tests mark this check. If so, its asserts earn nothing."""
         return self.is_check and GUARD in self.source
+
+    @cached_property
+    def is_function(self) -> bool:
+        """Whether this check's exercise asks for a function, and not a value, formula or choice."""
+        return self.answer is not None and self.name in callables_in(self.answer.solution)
 
     @cached_property
     def is_picture(self) -> bool:

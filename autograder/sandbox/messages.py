@@ -51,6 +51,7 @@ class Call(Struct, tag=True):
 
     name: str
     arguments: list[bytes]
+    watched: tuple[int, ...] = ()  # the places of the arguments to send back with each output
 
 
 class Leave(Struct, tag=True):

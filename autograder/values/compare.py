@@ -1,25 +1,35 @@
 """Compare a student's data with the expected value.
 
-Whatever the student gave, the only exception that these functions raise is Wrong.
+Whatever the student gave, these functions raise only Wrong, or Hold for what they cannot compare.
 """
 
-import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from datetime import date, timedelta
 from fractions import Fraction
+from types import EllipsisType, NoneType
 from typing import Any
 
 import numpy as np
 
-from autograder.values.codec import Column
+from autograder.values import tables
+from autograder.values.codec import ARRAY_TYPES, Column, Members, simplify
+from autograder.values.libraries import as_array, is_from, is_table
+from autograder.values.opaque import Opaque, hold_if_unreadable, opaque
 from autograder.values.show import show
+from autograder.values.tolerance import as_fraction, is_close
 from autograder.values.verdicts import Wrong
 
-RELATIVE_TOLERANCE = 1e-6
-ULPS = 4  # room for the rounding in a few steps of arithmetic, as in 0.1 + 0.2
 LARGEST = 1e100  # squares and products of such numbers still fit in a float
 SEQUENCES = (list, tuple)
-NUMBERS = (int, float, Fraction)
+SETS = (set, frozenset, Members)
+REALS = (int, float, Fraction)
+NUMBERS = (*REALS, complex)
+EXACT_KINDS = (str, bytes | bytearray, date, timedelta, NoneType, EllipsisType)
+PLAIN = {int, float, Fraction, list, tuple, str}
+NOT_RIGHT = "", "is not right"
+Difference = tuple[str, str] | None  # a place, such as "[1][0]", and what is wrong there
 Shape = tuple[int | None, ...]
 
 
@@ -36,81 +46,173 @@ class Mismatch(Wrong):
         self.is_about_form = is_about_form
 
 
-def expect(got: Any, want: Any, within: float | None = None) -> None:
-    """Raise Mismatch unless `got` equals `want`, with numbers compared to a tolerance."""
-    if found := difference(got, want, within):
+def expect(got: Any, want: Any, within: float | None = None, largest: float | None = None) -> None:
+    """Raise Mismatch unless `got` equals `want`, with numbers compared to a tolerance.
+
+    `largest` says how large the numbers in such an answer are. By default, `want` shows that.
+    """
+    if found := difference(got, want, within, largest):
         where, problem = found
         subject = f"its entry {where}" if where else "that"
         raise Mismatch(f"{subject} {problem}", want, is_about_form=problem != "is not right")
 
 
-def difference(got: Any, want: Any, within: float | None = None) -> tuple[str, str] | None:
-    """Find the first difference: its place, such as "[1][0]", and what is wrong there."""
-    if isinstance(want, np.ndarray | np.generic):
-        want = want.tolist()
-    if isinstance(got, np.ndarray):
-        got = got.tolist()
-    if isinstance(want, NUMBERS):
-        if not isinstance(got, NUMBERS):
-            return "", f"should be one number, not {kind_of(got)}"
-        return None if is_close(got, want, within) else ("", "is not right")
-    if not isinstance(want, SEQUENCES):
-        return difference_from_other(got, want, within)
-    if isinstance(got, Column) and want and not np.iterable(want[0]):
-        got = [entry for (entry,) in got]
-    if not isinstance(got, SEQUENCES):
-        return "", f"should be a sequence of {len(want)}, not {kind_of(got)}"
-    if len(got) != len(want):
-        return "", f"should have length {len(want)}, not {len(got)}"
-    for index, (got_item, want_item) in enumerate(zip(got, want, strict=True)):
-        if found := difference(got_item, want_item, within):
-            where, problem = found
-            return f"[{index}]{where}", problem
+def difference(
+    got: Any, want: Any, within: float | None = None, largest: float | None = None
+) -> Difference:
+    """Find the first difference between two values, if there is one."""
+    return Comparison(within, largest_in(want) if largest is None else largest).of(got, want)
+
+
+def plain(value: Any) -> Any:
+    """Convert another library's numbers and arrays to Python's numbers and lists."""
+    if type(value) in PLAIN:
+        return value
+    if isinstance(value, np.ndarray) and value.dtype.str in ARRAY_TYPES:
+        return value.tolist()
+    simpler = as_array(value) if is_from(value, "torch", "Tensor") else simplify(value)
+    return value if simpler is value else plain(simpler)
+
+
+def without_labels(value: Any) -> Any:
+    """Like `plain`, and also convert a Series to its entries, or a DataFrame to its rows."""
+    value = plain(value)
+    if isinstance(value, (*NUMBERS, *SEQUENCES)) or not is_table(value):
+        return value
+    return tables.cells(value)
+
+
+def largest_in(value: Any) -> float:
+    """Return the size of the largest number of ordinary size in a value, or else 0."""
+    value = without_labels(value)
+    if isinstance(value, NUMBERS):
+        size: Any = abs(value)
+        return float(size) if size < LARGEST else 0
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, (*SEQUENCES, *SETS)):
+        return max(map(largest_in, value), default=0)
+    return 0
+
+
+@dataclass
+class Comparison:
+    """Walks through two values together. The expected one decides what kind each part must be."""
+
+    within: float | None
+    largest: float
+
+    def of(self, got: Any, want: Any) -> Difference:
+        got, want = plain(got), plain(want)
+        if isinstance(want, NUMBERS):
+            if not isinstance(got, NUMBERS):
+                return "", should_be("one number", got)
+            return None if is_close(got, want, self.within, self.largest) else NOT_RIGHT
+        if isinstance(want, SETS) and isinstance(got, SETS):
+            return self.of_sets(got, want)
+        if isinstance(want, SEQUENCES):
+            return self.of_sequences(without_labels(got), want)
+        if isinstance(want, SETS):
+            return "", should_be("a set", got)
+        if isinstance(want, dict):
+            return self.of_dicts(got, want)
+        if is_table(want):
+            return self.of_tables(got, want)
+        if is_from(want, "sympy", "Expr"):
+            return formula_difference(got, want)
+        return exact_difference(got, want)
+
+    def of_sequences(self, got: Any, want: Any) -> Difference:
+        if isinstance(got, Column) and want and not np.iterable(want[0]):
+            got = [entry for (entry,) in got]
+        if isinstance(want, Column) and isinstance(got, SEQUENCES) and got:
+            want = want if np.iterable(got[0]) else [entry for (entry,) in want]
+        if not isinstance(got, SEQUENCES):
+            return "", should_be(f"a sequence of {len(want)}", got)
+        if len(got) != len(want):
+            return "", f"should have length {len(want)}, not {len(got)}"
+        return self.of_entries(zip(range(len(want)), got, want, strict=True))
+
+    def of_entries(self, entries: Iterable[tuple[Any, Any, Any]]) -> Difference:
+        """Compare entries, each given as its key, what was got and what is wanted."""
+        for key, got, want in entries:
+            if found := self.of(got, want):
+                where, problem = found
+                return f"[{show(key, 40)}]{where}", problem
+        return None
+
+    def of_sets(self, got: Collection[Any], want: Collection[Any]) -> Difference:
+        if len(got) != len(want):
+            return "", f"should have {len(want)} members, not {len(got)}"
+        return NOT_RIGHT if self.pair_up(got, want) is None else None
+
+    def of_dicts(self, got: Any, want: dict[Any, Any]) -> Difference:
+        if is_from(got, "pandas", "Series") and len(got) == len(want):
+            got = dict(zip(got.index, without_labels(got), strict=True))
+        if not isinstance(got, dict):
+            return "", should_be(f"a dict of {len(want)}", got)
+        pairs = self.pair_up(got, want) if len(got) == len(want) else None
+        if pairs is None:
+            return "", "does not have the right keys"
+        return self.of_entries((key, got[key], want[wanted]) for key, wanted in pairs)
+
+    def pair_up(self, got: Collection[Any], want: Collection[Any]) -> list[tuple[Any, Any]] | None:
+        """Match each wanted key or member with one of the student's, or return None."""
+        if isinstance(got, Members) or isinstance(want, Members):  # these need not be hashable
+            pairs, spare, unmatched = [], list(got), list(want)
+        else:
+            pairs = [(key, key) for key in want if key in got]
+            spare = [key for key in got if key not in want]
+            unmatched = [key for key in want if key not in got]
+        for wanted in unmatched:
+            matches = (index for index, key in enumerate(spare) if not self.of(key, wanted))
+            if (index := next(matches, None)) is None:
+                return None
+            pairs.append((spare.pop(index), wanted))
+        return pairs
+
+    def of_tables(self, got: Any, want: Any) -> Difference:
+        """Compare labels and entries, in order. Names and dtypes are a matter of style."""
+        if isinstance(got, dict) and want.ndim == 1 and want.index.is_unique:
+            return self.of_dicts(got, dict(zip(want.index, tables.cells(want), strict=True)))
+        if is_table(got) and got.ndim == want.ndim:
+            for word, wanted in tables.labels(want).items():
+                if difference(tables.labels(got)[word], wanted):
+                    return "", f"does not have the right {word}, in the right order"
+        elif not (isinstance(got, SEQUENCES) and tables.is_unlabelled(want)):
+            return "", should_be(f"a {type(want).__name__}", got)
+        return self.of(without_labels(got), tables.cells(want))
+
+
+def formula_difference(got: Any, want: Any) -> Difference:
+    from autograder.values.formulas import expect_formula
+
+    try:
+        expect_formula(got, want)
+    except Wrong:
+        return NOT_RIGHT
     return None
 
 
-def difference_from_other(got: Any, want: Any, within: float | None) -> tuple[str, str] | None:
-    """Like `difference`, where `want` is not a plain number or a sequence."""
-    if type(want).__module__.startswith("sympy"):
-        from autograder.values.trees import simplify
-
-        if (simpler := simplify(want, list)) is not want:
-            return difference(got, simpler, within)
-    if isinstance(want, complex):
-        return difference(got, want.real, within)
-    return None if type(got) is type(want) and got == want else ("", "is not right")
-
-
-def is_close(got: Any, want: Any, within: float | None) -> bool:
-    """Whether two numbers agree: to `within` if it is given, else to a relative tolerance."""
-    if got == want:
-        return True
-    if within == 0:
-        return isinstance(got, float) and abs(got) < 2**53 and as_fraction(got) == want
-    try:
-        if got != got:  # only NaN differs from itself; math.isnan overflows on a large int
-            return bool(want != want)
-        scale = max(1, abs(want))
-        # `within` is widened slightly, or rounding would put 0.078 over 0.001 away from 0.079.
-        allowed = RELATIVE_TOLERANCE * scale if within is None else within * (1 + 1e-9)
-        return bool(abs(got - want) <= allowed < math.inf)
-    except OverflowError:
-        return False
+def exact_difference(got: Any, want: Any) -> Difference:
+    """Compare values that have no tolerance, such as text. Raise Hold if `want` is not data."""
+    hold_if_unreadable(got)
+    if is_from(want, "sympy", "Basic"):  # a condition or a set, which has many equal forms
+        if not is_from(got, "sympy", "Basic") and not isinstance(got, bool):
+            return NOT_RIGHT
+        if got != want:
+            raise opaque(want).hold()
+        return None
+    for kind in EXACT_KINDS:
+        if isinstance(want, kind):
+            return None if isinstance(got, kind) and got == want else NOT_RIGHT
+    raise (want if isinstance(want, Opaque) else opaque(want)).hold()
 
 
-def as_fraction(x: float | Fraction) -> Fraction:
-    """Convert a finite float to the fraction that was meant: 0.1 + 0.2 gives 3/10.
-
-    A float that is not near a short decimal or a simple fraction keeps its exact value.
-    """
-    itself = Fraction(x)
-    if not isinstance(x, float) or (itself.denominator == 1 and abs(x) <= 2**53):
-        return itself
-    slack = ULPS * Fraction(math.ulp(x))
-    if abs((decimal := Fraction(f"{x:.10g}")) - itself) <= slack:
-        return decimal
-    simple = itself.limit_denominator(10**7)
-    return simple if abs(simple - itself) <= slack else itself
+def should_be(wanted: str, got: Any) -> str:
+    """Say that an answer is of the wrong kind, or raise Hold if its kind is unknown."""
+    hold_if_unreadable(got)
+    return f"should be {wanted}, not {kind_of(got)}"
 
 
 def kind_of(got: Any) -> str:
@@ -119,17 +221,18 @@ def kind_of(got: Any) -> str:
         return "text (leave out the quotes)"
     if isinstance(got, (*SEQUENCES, np.ndarray)):
         return "a sequence"
-    if isinstance(got, set):
+    if isinstance(got, SETS):
         return "a set, which has no order"
+    if isinstance(got, dict) or is_table(got):
+        return f"a {type(got).__name__}"
     return "one number" if isinstance(got, NUMBERS) else show(got, 60)
 
 
 def parts(got: Any, count: int | None = None, what: str = "it") -> list[Any]:
     """Return a sequence's items. Raise Wrong if it is no sequence, or not `count` long."""
-    if isinstance(got, np.ndarray):
-        got = got.tolist()
+    got = without_labels(got)
     if not isinstance(got, SEQUENCES):
-        raise Wrong(f"{what} should be a list or tuple, not {kind_of(got)}")
+        raise Wrong(f"{what} {should_be('a list or tuple', got)}")
     if count is not None and len(got) != count:
         raise Wrong(f"{what} should have length {count}, not {len(got)}")
     return list(got)
@@ -141,8 +244,12 @@ def numbers(got: Any, shape: Shape, what: str, convert: Callable[[Any], Any]) ->
     A length of None in `shape` allows any length. `what` names the value in messages.
     """
     if not shape:
-        if not isinstance(got, NUMBERS):
-            raise Wrong(f"{what} should be one number, not {kind_of(got)}")
+        if isinstance(got, complex):
+            if not is_close(got, got.real, None, largest_in(got)):
+                raise Wrong(f"{what} should be a real number")
+            got = got.real
+        if not isinstance(got, REALS):
+            raise Wrong(f"{what} {should_be('one number', got)}")
         if not -LARGEST < got < LARGEST:
             raise Wrong(f"{what} should be a finite number of ordinary size")
         return convert(got)
@@ -168,8 +275,9 @@ def floats(got: Any, shape: Shape = (), what: str = "it") -> Any:
 
 def letters(got: Any) -> set[str]:
     """Read a multiple-choice answer: {"A", "C"}, ["a", "c"] and "A, C" are all the same."""
-    items = [got] if isinstance(got, str) else got
-    if isinstance(items, (*SEQUENCES, set)) and all(isinstance(item, str) for item in items):
+    hold_if_unreadable(got)
+    items = [got] if isinstance(got, str) else without_labels(got)
+    if isinstance(items, (*SEQUENCES, *SETS)) and all(isinstance(item, str) for item in items):
         ticked = set(re.sub(r"[\s,{}'\"]", "", "".join(items)).upper())
         if ticked and ticked <= set("ABCDEFGH"):
             return ticked

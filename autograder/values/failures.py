@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 STOPPED = "Stopped"  # the name of a Failure that stands for a `Stopped`
+NOT_CALLABLE = "NotCallable"  # the name of the Failure to call an answer that is no function
 
 
 class Failure(Struct, frozen=True):
@@ -23,6 +24,10 @@ class Stopped(Exception):
     """
 
     steps = 0  # how many statements or calls finished before it was stopped
+
+
+class Overtime(BaseException):
+    """A test's time limit has passed. It is not an Exception, so that no library swallows it."""
 
 
 class OutOfPatience(Exception):

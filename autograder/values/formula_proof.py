@@ -136,6 +136,12 @@ class Piece(Point):
         for symbol, x in zip(self.domain, xs, strict=True):
             if symbol.is_nonnegative:
                 solver.add(x > 0 if symbol.is_positive else x >= 0)
+            if symbol.is_nonpositive:
+                solver.add(x < 0 if symbol.is_negative else x <= 0)
+            if symbol.is_nonzero:
+                solver.add(x != 0)
+            if symbol.is_even or symbol.is_odd:
+                solver.add(x % 2 == (0 if symbol.is_even else 1))
         for polynomial, signs in self.conditions():
             total = z3.IntVal(0, context) if has_integers else z3.RealVal(0, context)
             for powers, scale in polynomial.clear_denoms()[1].terms():
@@ -151,12 +157,18 @@ class Piece(Point):
             raise Undecided
         return dict(zip(self.symbols, (sp.Rational(x.as_string()) for x in values), strict=True))
 
+    def is_allowed(self, place: Place) -> bool:
+        """Whether a point meets all the symbols' assumptions. z3 is told only the usual ones."""
+        return all(sp.check_assumptions(place[symbol.name], symbol) for symbol in self.domain)
+
     def tidy(self, place: Place) -> Place:
         """Round each coordinate as far as the piece allows, so that a student can check it."""
         conditions = self.conditions()
 
         def is_inside(near: Place) -> bool:
-            return all(sp.sign(each(*near.values())) in signs for each, signs in conditions)
+            return self.is_allowed(near) and all(
+                sp.sign(each(*near.values())) in signs for each, signs in conditions
+            )
 
         for name, x in place.items():
             roundings = (sp.floor(x * 10**digits + sp.S.Half) / 10**digits for digits in range(20))

@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from autograder.values.compare import as_fraction
+from autograder.values.tolerance import as_fraction
 
 MAX_BITS = 2048
 MAX_EXPONENT = 1000

@@ -6,9 +6,9 @@ from numbers import Rational, Real
 
 import sympy as sp
 
-from autograder.values.codec import Opaque
 from autograder.values.formula_proof import is_integer, unproved_pieces
 from autograder.values.formula_values import NOISE, Place, Point, TooLarge, Undecided, Undefined
+from autograder.values.opaque import Opaque
 from autograder.values.verdicts import Hold, Wrong
 
 # Test points are drawn from each row in turn, so the first counterexample is the easiest to check.
@@ -42,8 +42,10 @@ def as_formula(answer: object) -> sp.Expr:
             return answer
         case bool() | sp.logic.boolalg.Boolean():
             raise Wrong("that is true or false, not a formula; for a power, use ** and not ^")
-        case Opaque(description) if description.startswith("a formula that uses"):
+        case Opaque(description, may_be_right=True):
             raise Hold(f"it is {description}, which the grader does not know")
+        case complex(imag=0):
+            return sp.Float(answer.real)
         case Real():
             return sp.Rational(answer) if isinstance(answer, Rational) else sp.Float(float(answer))
     raise Wrong("that is not a formula; build one from the symbols given")
@@ -57,6 +59,8 @@ def verdict_on(got: sp.Expr, want: sp.Expr) -> sp.Expr | Wrong | Hold:
     """
     if got == want:
         return got
+    if want.has(sp.I):
+        return Hold("the grader cannot compare formulas in complex numbers")
     known = {symbol.name: symbol for symbol in want.atoms(sp.Symbol)}
     unknown = sorted({symbol.name for symbol in got.atoms(sp.Symbol)} - known.keys())
     domain = [known[name] for name in sorted(known)] + [sp.Symbol(name) for name in unknown]
@@ -96,6 +100,8 @@ def find_fault(got: sp.Expr, want: sp.Expr, domain: list[sp.Symbol]) -> Wrong | 
         for piece in unproved_pieces(got, want, domain):
             if (found := piece.find_place()) is not None:
                 is_proved = False
+                if not piece.is_allowed(found):
+                    continue
                 if fault := fault_at(piece.tidy(found), got, want, piece.is_off_kinks()):
                     return fault
     except Undecided:
@@ -147,6 +153,8 @@ def small_places(domain: tuple[sp.Symbol, ...]) -> list[Place]:
             symbol.name: [number for number in numbers if sp.check_assumptions(number, symbol)]
             for symbol in domain
         }
+        if not all(options.values()):
+            continue
         drawn = [
             {name: rng.choice(allowed) for name, allowed in options.items()}
             for _ in range(PLACES_A_ROW)

@@ -1,13 +1,15 @@
 """Format a value as a student would write it, on one line of bounded length."""
 
-import sys
 from collections.abc import Iterator
+from datetime import date, timedelta
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from autograder.values.codec import Opaque
+from autograder.values import tables
+from autograder.values.libraries import is_from, is_table
+from autograder.values.opaque import Opaque
 
 LONGEST_INTEGER = 10**70
 
@@ -25,7 +27,19 @@ def pieces(value: Any) -> Iterator[str]:
     """Yield the text bit by bit, so that `show` can stop early on a large value."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
-    if isinstance(value, set):
+    if is_table(value):
+        yield f"a {type(value).__name__} of "
+        yield from pieces(tables.cells(value))
+        for word, labels in tables.labels(value).items():
+            yield f", {word} "
+            yield from pieces(labels)
+    elif isinstance(value, dict):
+        yield "{"
+        for index, (key, item) in enumerate(value.items()):
+            yield f"{', ' if index else ''}{show(key, 40)}: "
+            yield from pieces(item)
+        yield "}"
+    elif isinstance(value, set | frozenset):
         yield "{" + ", ".join(sorted(show(item, 40) for item in value)) + "}" if value else "set()"
     elif isinstance(value, list | tuple):
         is_list = isinstance(value, list)
@@ -42,7 +56,7 @@ def pieces(value: Any) -> Iterator[str]:
 
 
 def leaf(value: Any) -> str:
-    """Format a value that is not a list, tuple or set."""
+    """Format a value that is not a container."""
     if isinstance(value, float):
         if value.is_integer() and 1e8 <= abs(value) < LONGEST_INTEGER:
             return f"{value:.1f}"  # every digit, to show where it has lost some
@@ -52,12 +66,16 @@ def leaf(value: Any) -> str:
         return "a number too long to print" if too_long else str(value)
     if isinstance(value, Opaque):
         return value.description
-    if isinstance(value, dict):
-        return "a dict"
-    if "sympy" in sys.modules and isinstance(value, sys.modules["sympy"].Basic):
+    if isinstance(value, complex):
+        return f"{value:.8g}"
+    if isinstance(value, date | timedelta):
+        return str(value)
+    if is_from(value, "sympy", "Basic"):
+        from sympy import sstr
+
         try:
             # Unsorted, because sorting a formula's terms evaluates them.
-            return str(sys.modules["sympy"].sstr(value, order="none", full_prec=False))
+            return str(sstr(value, order="none", full_prec=False))
         except Exception:
             return "a formula"
     return repr(value)

@@ -4,7 +4,7 @@ A formula is rebuilt only from allowed operations, and without being evaluated, 
 formula can neither run code nor take long to load.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any
@@ -16,6 +16,10 @@ MAX_NODES = 2_000
 MAX_DEPTH = 50
 MAX_CONSTANT_ARGUMENT = 10_000  # keeps out towers such as exp(exp(exp(9)))
 
+ASSUMPTIONS = (
+    "positive", "negative", "nonnegative", "nonpositive", "nonzero",
+    "integer", "even", "odd", "prime",
+)  # fmt: skip
 CONSTANTS = {
     type(constant).__name__: constant
     for constant in (sp.pi, sp.E, sp.I, sp.nan, sp.oo, -sp.oo, sp.zoo, sp.true, sp.false)
@@ -66,13 +70,21 @@ class Unsupported(Exception):
     """The formula cannot be rebuilt. The message completes "a formula that ..."."""
 
 
-def simplify(value: Any, column: Callable[[list[Any]], Any]) -> Any:
-    """Convert a sympy number or matrix to a Python one, and evaluate derivatives and sums."""
+class Unknown(Unsupported):
+    """The formula uses an operation that is not among those allowed."""
+
+
+def simplify(value: Any, column: type[list[Any]] = list, members: type[list[Any]] = list) -> Any:
+    """Convert a sympy number or container to a Python one, and evaluate derivatives and sums."""
     if isinstance(value, sp.MatrixBase):
         return column(value.tolist()) if value.cols == 1 else value.tolist()
     if not isinstance(value, sp.Basic):
         return value
-    if isinstance(value, sp.Tuple | sp.FiniteSet | sp.NDimArray):
+    if isinstance(value, sp.FiniteSet) or value is sp.EmptySet:
+        return members(value)
+    if isinstance(value, sp.Dict):
+        return dict(value.items())
+    if isinstance(value, sp.Tuple | sp.NDimArray):
         return list(value)
     if isinstance(value, sp.Poly):
         return value.as_expr()
@@ -81,7 +93,8 @@ def simplify(value: Any, column: Callable[[list[Any]], Any]) -> Any:
     if value in (sp.true, sp.false):
         return bool(value)
     if value.is_number:
-        return complex(value)
+        number = complex(value)
+        return number if number.imag and not value.has(sp.nan, sp.zoo) else number.real
     if value.has(sp.Derivative, sp.Subs, sp.Sum, sp.Product, sp.UnevaluatedExpr):
         done = value.doit()
         return value if done == value else done
@@ -98,11 +111,12 @@ def to_postfix(formula: sp.Basic) -> Iterator[Any]:
     """Yield a formula's nodes in postfix order.
 
     A number is given as itself, a symbol as its name, and any other node as (type name, argument
-    count).
+    count). A symbol that is assumed to be more than real is given as (name, assumptions).
     """
     for node in sp.postorder_traversal(formula):
         if node.is_Symbol:
-            yield str(node.name)
+            assumed = tuple(name for name in ASSUMPTIONS if node.assumptions0.get(name))
+            yield (str(node.name), assumed) if assumed else str(node.name)
         elif node.is_Rational or node.is_Float:
             yield number_of(node)
         else:
@@ -119,6 +133,8 @@ def from_postfix(steps: tuple[Any, ...]) -> sp.Basic:
         match step:
             case str(name) if len(name) <= 50:
                 stack.append((sp.Symbol(name, real=True), 0))
+            case str(name), tuple(assumed) if len(name) <= 50 and set(assumed) <= set(ASSUMPTIONS):
+                stack.append((sp.Symbol(name, real=True, **dict.fromkeys(assumed, True)), 0))
             case float(number):
                 stack.append((sp.Float(number), 0))
             case int() | Fraction():
@@ -131,7 +147,7 @@ def from_postfix(steps: tuple[Any, ...]) -> sp.Basic:
                     raise Unsupported(f"is nested more than {MAX_DEPTH} deep")
                 stack[-count:] = [(apply(OPERATIONS[name], arguments), max(depths) + 1)]
             case str(name), _:
-                raise Unsupported(f"uses {name}")
+                raise Unknown(f"uses {name}")
             case _:
                 raise Unsupported("is damaged")
     ((formula, _),) = stack

@@ -231,8 +231,8 @@ class TestLocalAffine:
         answer.matches(self.SHALLOW)
 
     def test_deep(self, answer):
-        """The map of a network with several hidden layers."""
-        answer.matches(self.DEEP)
+        """The map of a network with several hidden layers, which are left as they were."""
+        answer.matches(self.DEEP, unchanged=["layers"])
 
     def test_whole_layers(self, answer):
         """The map where a whole layer is on, or off."""

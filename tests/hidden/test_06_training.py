@@ -13,6 +13,8 @@ from reference import training as reference
 # Slips call these two as a student calls their own earlier answers.
 from reference.training import backprop, predict
 
+GIVEN = ["layers", "X", "T"]  # the lesson says to leave these as they were
+
 
 def random_case(rng, widths, rows, reach=2):
     """Halves and odd quarters: floats hold them exactly, so no rounding decides a gate."""
@@ -61,7 +63,7 @@ class TestPredict:
 
     def test_larger(self, answer):
         """Any number of layers and outputs."""
-        answer.matches(self.LARGER)
+        answer.matches(self.LARGER, unchanged=["layers", "X"])
 
     @slip
     def bends_the_output(layers, X):
@@ -117,7 +119,7 @@ class TestMeanLoss:
 
     def test_two_outputs(self, answer):
         """A row's squared gaps are added up."""
-        answer.matches(self.TWO_OUTPUTS)
+        answer.matches(self.TWO_OUTPUTS, unchanged=GIVEN)
 
     @slip
     def rows_summed(layers, X, T):
@@ -197,7 +199,7 @@ class TestBackprop:
 
     def test_many_rows(self, answer):
         """The slopes are averaged over the rows."""
-        answer.matches(self.MANY_ROWS)
+        answer.matches(self.MANY_ROWS, unchanged=GIVEN)
 
     def test_larger(self, answer):
         """Blame passes back through any number of layers, from any number of outputs."""
@@ -303,7 +305,7 @@ class TestTrain:
 
     def test_few_steps(self, answer):
         """Each step starts where the last one landed."""
-        answer.matches(self.FEW_STEPS)
+        answer.matches(self.FEW_STEPS, unchanged=GIVEN)
 
     def test_many_steps(self, answer):
         """A longer run, on larger networks."""
@@ -373,7 +375,7 @@ class TestDeadUnits:
 
     def test_clear(self, answer):
         """A unit is dead when it is off for every row."""
-        answer.matches(self.CLEAR)
+        answer.matches(self.CLEAR, unchanged=["W", "b", "X"])
 
     def test_at_the_bend(self, answer):
         """A z of exactly 0 does not switch a unit on."""
@@ -661,7 +663,7 @@ class TestSgdEpoch:
 
     def test_equal_batches(self, answer):
         """One step for each batch, on the mean loss of its rows."""
-        answer.matches(self.EQUAL_BATCHES)
+        answer.matches(self.EQUAL_BATCHES, unchanged=GIVEN)
 
     def test_short_batch(self, answer):
         """The rows left over at the end make a batch of their own."""

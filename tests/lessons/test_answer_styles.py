@@ -7,8 +7,14 @@ LESSON = {
     "xor_features": "02_xor",
     "gradients": "03_gradient",
     "r": "04_regions",
+    "r_plane": "04_regions",
+    "local_affine": "04_regions",
+    "train": "06_training",
+    "softmax": "06_training",
 }
 RIGHT = {
+    "r_plane": ["r_plane = sp.Poly(1 + N + N * (N - 1) / 2, N)"],
+    "softmax": ["def softmax(z):\n    z -= z.max()\n    return np.exp(z) / np.exp(z).sum()"],
     "collapse": [
         """def collapse(layers):
     if len(layers) == 1: return layers[0]
@@ -55,6 +61,24 @@ NARROW = {
         "def r(N, m): return float(sum(math.comb(N, k) for k in range(m + 1)))",
     ],
 }
+IN_PLACE = {
+    "local_affine": [
+        """def local_affine(layers, x):
+    A, c = layers[0]
+    for W, b in layers[1:]:
+        W *= A @ x + c > 0
+        A, c = W @ A, W @ c + b
+    return A, c"""
+    ],
+    "train": [
+        """def train(layers, X, T, rate, steps):
+    for _ in range(steps):
+        for (W, b), (dW, db) in zip(layers, backprop(layers, X, T)):
+            W -= rate * dW
+            b -= rate * db
+    return layers"""
+    ],
+}
 
 
 def graded(course, folder, table):
@@ -69,6 +93,13 @@ def graded(course, folder, table):
 def test_right_in_any_style(built_lessons, tmp_path):
     for (_, source), result in graded(built_lessons, tmp_path, RIGHT):
         assert not lost(result), (source, result)
+
+
+def test_changing_the_callers_layers_costs_one_test(built_lessons, tmp_path):
+    for (name, _), result in graded(built_lessons, tmp_path, IN_PLACE):
+        exercise = result["exercises"][name]
+        assert lost(result) == {name} and exercise["status"] == "partial"
+        assert "changed the caller's layers" in exercise["message"]
 
 
 def test_right_only_on_easy_inputs(built_lessons, tmp_path):

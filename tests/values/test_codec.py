@@ -11,7 +11,7 @@ import sympy as sp
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autograder.values.codec import BadData, Opaque, decode, encode
+from autograder.values.codec import BadData, decode, encode
 from autograder.values.compare import expect
 from autograder.values.verdicts import Wrong
 from tests import fuzzing
@@ -47,17 +47,20 @@ def test_a_formula_arrives_equal_and_unevaluated():
     x = sp.Symbol("x", real=True)
     formula = sp.Max(0, x) * sp.Heaviside(x, 0) + sp.Rational(1, 3)
     assert decode(encode(formula)).doit() == formula
-    assert decode(encode(sp.tan(x))) == Opaque("a formula that uses tan")
+    assert decode(encode(sp.tan(x))).description == "a formula that uses tan"
 
 
 @pytest.mark.parametrize(
     "flat",
     [
-        {"array": ["f", [10**9, 0], b""]},
-        {"array": ["O", [1], bytes(8)]},
+        {"array": ["<f8", [10**9, 0], b""]},
+        {"array": ["|O", [1], bytes(8)]},
         {"integer": bytes(10**5)},
         {"set": list(range(5000))},
         [0] * 200_000,
+        {"frozenset": list(range(5000))},
+        {"series": [None, [[None], [["int64", [0]]]], ["int64", [1, 2]]]},
+        {"frame": [[[None], [["", [0, 1]]]], [[None], [["", [0]]]], [["", [1]], ["", []]]]},
         {"pickle": [b"cos\nsystem\n"]},
     ],
 )

@@ -15,8 +15,11 @@ import msgspec
 
 from autograder.sandbox.inside.capture import GIVEN_FILE, STUDENT_FILE, Shell, describe
 from autograder.sandbox.messages import Call, Channel, Execute, Leave, Look, Reply, Request
-from autograder.values.codec import FUNCTION, decode, encode
-from autograder.values.failures import Failure
+from autograder.values.calls import call_on
+from autograder.values.codec import encode
+from autograder.values.failures import NOT_CALLABLE, Failure
+from autograder.values.libraries import is_function
+from autograder.values.opaque import FUNCTION
 
 # Taken now, so that rebinding them in `builtins` does not change how a check cell runs.
 COMPILE, EVALUATE = compile, eval
@@ -89,8 +92,11 @@ class Responder:
             return Reply(failure=Failure("NameError", f"name '{request.name}' is not defined"))
         answer = self.names[request.name]
         if isinstance(request, Look):
-            return Reply([self.attempt(lambda: FUNCTION if callable(answer) else answer)])
-        return Reply([self.attempt(answer, *decode(data)) for data in request.arguments])
+            return Reply([self.attempt(lambda: FUNCTION if is_function(answer) else answer)])
+        if not callable(answer):
+            return Reply(failure=Failure(NOT_CALLABLE, ""))
+        watched = request.watched
+        return Reply([self.attempt(call_on, answer, sent, watched) for sent in request.arguments])
 
     def attempt(self, function: Callable[..., Any], *arguments: Any) -> bytes | Failure:
         """Call a function, and return its encoded result or the exception that it raised."""

@@ -1,0 +1,40 @@
+"""Placeholders for the objects that cannot leave the sandbox as data."""
+
+from dataclasses import dataclass
+
+from autograder.values.verdicts import Hold
+
+
+@dataclass(frozen=True, eq=False)
+class Opaque:
+    """Stands for an object that is not data. It equals nothing.
+
+    If it `may_be_right`, it is a number, table or formula in a form that the grader cannot read.
+    """
+
+    description: str
+    may_be_right: bool = False
+
+    def __eq__(self, other: object) -> bool:
+        if self.may_be_right or isinstance(other, Opaque):
+            raise self.hold()
+        return False
+
+    def __hash__(self) -> int:
+        return id(self)
+
+    def hold(self) -> Hold:
+        return Hold(f"the grader cannot compare {self.description}")
+
+
+FUNCTION = Opaque("a function")
+
+
+def opaque(value: object, may_be_right: bool = False) -> Opaque:
+    return Opaque(f"a {type(value).__name__} object", may_be_right)
+
+
+def hold_if_unreadable(got: object) -> None:
+    """Raise Hold if an answer has an unknown form, which is no reason to call it wrong."""
+    if isinstance(got, Opaque) and got.may_be_right:
+        raise got.hold()
