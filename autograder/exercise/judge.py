@@ -5,6 +5,7 @@ import hashlib
 import signal
 import traceback
 from collections.abc import Iterator
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,15 +17,11 @@ from autograder.exercise.answer import Answer, Outcome
 from autograder.exercise.score import Exercise, blank, scored, unscored
 from autograder.exercise.slips import slip_like
 from autograder.exercise.suite import Suite
-from autograder.values.failures import Failure, OutOfPatience, Stopped
+from autograder.values.failures import Failure, OutOfPatience, Overtime, Stopped
 from autograder.values.verdicts import Hold
 
 TEST_CPU_SECONDS = 20
 SHORT_MESSAGE = 200  # characters
-
-
-class Overtime(BaseException):
-    """The time limit has passed. It is not an Exception, so that no library swallows it."""
 
 
 @contextlib.contextmanager
@@ -85,7 +82,11 @@ class Judgement:
         tests = self.suite.tests(self.check.name)
         if self.suite.fault or not tests:
             raise Hold(self.suite.fault or f"{self.suite.path.name} has no tests for it")
-        outcomes = [outcome for test in tests if (outcome := self.passes(test)) is not None]
+        try:
+            results = [self.passes(test, then) for test, then in zip_longest(tests, tests[1:])]
+        finally:
+            self.suite.runner.finish(tests[0])
+        outcomes = [result for result in results if result is not None]
         if not outcomes:
             raise Hold("all its hidden tests were skipped")
         if all(outcomes):
@@ -103,24 +104,26 @@ class Judgement:
                 return replace(exercise, slip=known.name, message=message)
         return exercise
 
-    def passes(self, test: pytest.Function) -> bool | None:
+    def passes(self, test: pytest.Function, then: pytest.Function | None) -> bool | None:
         """Run one test, and return whether it passed, or None if it was skipped."""
         if self.was_stopped:
             return False  # without running it, so that an endless loop costs only one time limit
         self.answer.current = None
-        try:
-            self.suite.run(test, self.answer, self.fixtures)
-        except pytest.skip.Exception:
-            return None
-        except (AssertionError, Stopped, pytest.fail.Exception) as error:
-            if isinstance(error, AssertionError) and not self.suite.is_verdict(error):
-                raise
-            self.was_stopped = isinstance(error, Stopped)
-            message = self.answer.describe(error, test.function)
-            failure = None if self.was_stopped else self.answer.failure_in_view()
-            self.failed.append(FailedTest(message, self.answer.current, failure))
-            return False
-        return True
+        verdict = self.suite.runner.run(test, self.answer, then, self.fixtures)
+        if not verdict.raised:
+            return None if verdict.is_skipped else True
+        reasons = []
+        for error, call in verdict.raised:
+            if (reason := self.suite.reason_from(error)) is None:
+                raise error
+            reasons.append((reason, call))
+        stops = [(reason, call) for reason, call in reasons if isinstance(reason, Stopped)]
+        self.was_stopped = bool(stops)
+        reason, self.answer.current = (stops or reasons)[0]
+        message = self.answer.describe(reason, test.function)
+        failure = None if self.was_stopped else self.answer.failure_in_view()
+        self.failed.append(FailedTest(message, self.answer.current, failure))
+        return False
 
     def test_to_report(self) -> FailedTest:
         """Choose the failed test that the student is told about.
@@ -140,6 +143,12 @@ class Judgement:
         found = vars(self.answer).get("found")  # only if cached: do not ask the sandbox now
         outcomes = [found, *(call.got for call in self.failing_calls())]
         return [outcome for outcome in outcomes if isinstance(outcome, Failure)]
+
+    def saw_a_value(self) -> bool:
+        """Whether the tests judged a value, formula or choice that the notebook did give."""
+        found = vars(self.answer).get("found", ...)
+        is_missing = found is ... or (isinstance(found, Failure) and found.name == "NameError")
+        return not (is_missing or self.answer.is_function or self.check.is_function)
 
     def is_blank(self) -> bool:
         """Whether the answer is still `...`, or every test met the stub's NotImplementedError."""

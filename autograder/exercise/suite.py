@@ -7,17 +7,21 @@ import sys
 import traceback
 from collections import defaultdict
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 import pytest
 
 from autograder.course import Course
 from autograder.exercise import fixtures as plugin
-from autograder.exercise.answer import Answer
+from autograder.exercise.runner import Runner
 from autograder.exercise.slips import Slip
 from autograder.notebook.files import as_text
+from autograder.values.failures import Stopped
 from autograder.values.show import show
 from autograder.values.verdicts import Wrong
+
+ASSERTION_HELPERS = ("unittest.", "numpy.testing", "pandas._testing", "pandas._libs.testing")
 
 
 def key_of(name: str) -> str:
@@ -38,6 +42,7 @@ class Suite:
         self.path = course.tests_for(assignment)
         self.by_exercise: dict[str, list[pytest.Function]] = defaultdict(list)
         self.fault = ""
+        self.runner = Runner()
         self.collect()
 
     def collect(self) -> None:
@@ -50,12 +55,19 @@ class Suite:
         for variable in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
             os.environ.pop(variable, None)
         sys.dont_write_bytecode = True  # a .pyc would miss an edit made within the same second
-        unused = ("cacheprovider", "faulthandler", "logging", "unraisableexception")
+        unused = (
+            "cacheprovider",
+            "faulthandler",
+            "terminal",
+            "threadexception",
+            "unraisableexception",
+        )
         folder = self.folder.relative_to(self.root)
         arguments = [
             str(folder),
             "--collect-only", "--disable-plugin-autoload", "--assert=plain", "--capture=no",
             *(f"-pno:{name}" for name in unused),
+            "-o", "tmp_path_retention_policy=failed",
             "-c", os.devnull, f"--rootdir={folder}", f"--confcutdir={folder}",
         ]  # fmt: skip
         with (
@@ -63,7 +75,7 @@ class Suite:
             contextlib.redirect_stdout(io.StringIO()),
             contextlib.redirect_stderr(io.StringIO()),
         ):
-            status = pytest.main(arguments, plugins=[plugin, self])
+            status = pytest.main(arguments, plugins=[plugin, self, self.runner])
         if status != pytest.ExitCode.OK:
             self.fault = f"{self.path.name} cannot be loaded; `pytest tests/hidden` shows why"
 
@@ -105,25 +117,27 @@ class Suite:
                     answers[name] = as_text(value if isinstance(value, str) else show(value))
         return answers
 
-    def run(self, test: pytest.Function, answer: Answer, fixtures: dict[str, Any]) -> None:
-        """Run one test on an answer, and add the values of its fixtures to `fixtures`.
+    def reason_from(self, error: BaseException) -> BaseException | None:
+        """Return what to tell the student, if a test's exception is about their answer.
 
-        This bypasses pytest's reporting, which would take longer than the test.
+        Otherwise it is a fault in the test: an assert in reference/, say, or a TypeError.
         """
-        test.config.stash[plugin.ANSWER] = answer
-        test._initrequest()
-        try:
-            test.session._setupstate.setup(test)
-            fixtures.update(test.funcargs)
-            test.runtest()
-        finally:
-            # With no next item, every fixture is torn down: none reaches another submission.
-            test.session._setupstate.teardown_exact(None)
+        if isinstance(error, Wrong | Stopped | pytest.fail.Exception):
+            return error
+        # A library's own text is left out, because it may quote the right answer.
+        if isinstance(error, Warning):  # raised because of a filterwarnings mark
+            return Wrong()
+        if not isinstance(error, AssertionError):
+            return None
+        *callers, last = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+        if self.is_in_tests(last):
+            return error
+        outside = [frame for frame in (*callers, last) if not is_assertion_helper(frame)]
+        return Wrong() if outside and self.is_in_tests(outside[-1]) else None
 
-    def is_verdict(self, error: AssertionError) -> bool:
-        """Whether a failed assertion is about the student's answer.
+    def is_in_tests(self, frame: FrameType) -> bool:
+        return self.folder in Path(frame.f_code.co_filename).parents
 
-        One that fails in reference/ or in a library is a fault in the test instead.
-        """
-        *_, (frame, _) = traceback.walk_tb(error.__traceback__)
-        return isinstance(error, Wrong) or self.folder in Path(frame.f_code.co_filename).parents
+
+def is_assertion_helper(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).startswith(ASSERTION_HELPERS)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import Work, grade, lost, run
+from tests.support import Work, run
 from tests.tiny.rich import OFFSETS_ADDED
 
 pytest_plugins = ["tests.tiny.rich_fixtures"]
@@ -27,15 +27,30 @@ import pytest
 @pytest.fixture(scope="session")
 def seen(): return []
 class TestProductByHand:
-    def test_it(self, answer, seen):
+    def test_fixture(self, answer, seen):
         seen.append(answer.value)
         expect(seen[0], [[5, 3], [11, -6]])
+    def test_instance(self, answer):
+        expect(vars(self).setdefault("first", answer.value), [[5, 3], [11, -6]])
 """)
     right = Work(rich).save(tmp_path / "right.ipynb")
     wrong = Work(rich).answer(product_by_hand="product_by_hand = 0").save(tmp_path / "wrong.ipynb")
-    assert [lost(each) for each in grade(rich, *[right] * 4, wrong)] == [set()] * 4 + [
-        {"product_by_hand"}
-    ]
+    # One Marker, since a pool might give each notebook a process of its own.
+    script = f"""
+from pathlib import Path
+from autograder.course import load_course
+from autograder.marking.marker import Marker
+from autograder.notebook.files import read_notebook
+from autograder.notebook.master import load_masters
+from autograder.notebook.recognise import Candidate
+marker = Marker(load_course(Path.cwd()))
+(master,) = load_masters(marker.course)
+for path in map(Path, {[str(right), str(wrong)]!r}):
+    marked = marker.mark(Candidate(path, read_notebook(path)), master, None, master.given_files())
+    print(marked.result.score)
+marker.close()
+"""
+    assert run("python", "-c", script, cwd=rich).stdout.split() == ["16.0", "14.0"]
 
 
 def test_plain_pytest_marks_a_submission(built_rich, tmp_path):
