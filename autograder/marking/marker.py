@@ -125,7 +125,7 @@ class Marker:
         first = self.new_run(cells, master, result.student, files)
         first.run(first.plan.steps(), master.checks)
         made = first.sitting.files_made()  # now, because the next run empties the folder
-        exercises, replies, retries = SecondChances(first).give()
+        exercises, replies, retries = SecondChances(first, self.is_exam(master)).give()
         exercises = self.blame_the_master(exercises, first.plan)
         result = replace(result, notes=[*result.notes, *retries, *stop_notes(cells, replies)])
         return Marked(
@@ -134,6 +134,12 @@ class Marker:
             answers_in(cells),
             made,
         )
+
+    def is_exam(self, master: Master) -> bool:
+        """Whether an assignment's marks are withheld, or each student has their own paper."""
+        suite = self.suite_for(master)
+        has_variants = suite is not None and suite.hook("variant_ids") is not None
+        return has_variants or self.course.settings.assignment(master.assignment).withhold
 
     def model_answers(self, master: Master, student: str) -> dict[str, str]:
         suite = self.suite_for(master)

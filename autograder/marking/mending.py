@@ -4,6 +4,7 @@ import builtins
 from dataclasses import dataclass
 
 from autograder.marking.plan import Plan
+from autograder.notebook.code import callables_in, names_in, tools_in
 from autograder.notebook.files import Cell
 from autograder.notebook.master import MasterCell
 from autograder.notebook.repair import Placed
@@ -47,11 +48,33 @@ class Mending:
         scratch = {
             placed for placed in plan.code if placed.master_cell is None and placed.is_own_work
         }
-        others = (placed for placed in plan.code if placed not in scratch)
-        provided = set(dir(builtins)).union(*(placed.binds for placed in others))
+        provided = set(dir(builtins))
+        helpers = set[str]().union(*(tools_in(placed.cell.source) for placed in scratch))
+        for placed in set(plan.code) - scratch:
+            # An answer cell that says `helper = 3` does not provide the helper of that name.
+            reused = helpers - tools_in(placed.cell.source) if placed.is_students else set()
+            provided |= placed.binds - reused
         needed = set().union(*map(plan.needs, checks)) - provided
         above = {placed for check in checks for placed in self.above(plan.cell_of[check])}
-        return {placed for placed in scratch & above if not placed.binds & needed}
+        needless = {placed for placed in scratch & above if not placed.binds & needed}
+        return needless.difference(*map(self.revisions, checks))
+
+    def revisions(self, check: MasterCell) -> list[Placed]:
+        """List the cells between an answer and its check that give a new answer in its place.
+
+        A number that takes a function's name is an accident, and no new answer.
+        """
+        plan = self.plan
+        answer = plan.answer_cell(check)
+        is_hidden = check in plan.hidden
+        names = {check.name} if is_hidden else answer.binds & names_in(check.source).uses
+        values = names - callables_in(check.answer.solution if check.answer else "")
+        between = self.above(plan.cell_of[check])[plan.code.index(answer) + 1 :]
+        return [
+            placed
+            for placed in between
+            if placed.binds & values or tools_in(placed.cell.source) & names
+        ]
 
     def steps(
         self, retried: list[MasterCell], replaced: set[MasterCell], dropped: set[Placed]

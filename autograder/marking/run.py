@@ -44,6 +44,7 @@ class Run:
         self.exercises: dict[MasterCell, Exercise] = {}
         self.undefined: set[MasterCell] = set()  # checks that failed on an undefined name
         self.hung: set[MasterCell] = set()  # checks whose answers had to be stopped
+        self.settled: set[MasterCell] = set()  # checks whose value, formula or choice was judged
         self.room = MAX_KEPT_OUTPUT  # how many more characters of the student's output to keep
 
     def run(self, steps: list[Placed], checks: list[MasterCell]) -> None:
@@ -104,6 +105,8 @@ class Run:
         judgement = Judgement(self.suite, Answer(check, self.sitting, self.student))
         exercise = judgement.exercise()
         self.sitting.leave()
+        if judgement.saw_a_value():
+            self.settled.add(check)
         if exercise.status in ("passed", "error"):
             return exercise
         in_cell, in_tests = self.failure_in(answer_cell), judgement.failures()

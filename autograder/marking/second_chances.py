@@ -1,10 +1,13 @@
 """Mark an answer again, in a new shell, if something outside it may have cost it marks."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 from autograder.exercise.score import Exercise, scored, unscored
 from autograder.marking.mending import Mending
 from autograder.marking.run import Run, is_undefined
+from autograder.marking.shadows import is_shadowed, unshadowed
+from autograder.notebook.code import names_in
 from autograder.notebook.master import MasterCell
 from autograder.notebook.repair import Placed
 from autograder.sandbox.messages import Reply
@@ -20,9 +23,13 @@ class Revised(NamedTuple):
 
 
 class SecondChances:
-    """Makes up to three more runs, and keeps any better marks. The first run is not changed."""
+    """Makes up to three more runs, and keeps any better marks. The first run is not changed.
 
-    def __init__(self, first: Run) -> None:
+    A value, formula or choice is judged only once, in the first run that gives it a value.
+    Otherwise an answer could tell the runs apart, and make a new guess in each.
+    """
+
+    def __init__(self, first: Run, is_exam: bool) -> None:
         self.first = first
         self.plan = first.plan
         self.exercises = dict(first.exercises)
@@ -30,6 +37,25 @@ class SecondChances:
         self.notes: list[str] = []
         undefined = {cell for cell, reply in first.replies.items() if is_undefined(reply.failure)}
         self.mending = Mending(first.plan, undefined)
+        self.settled = set(first.settled)
+        self.is_exam = is_exam
+
+    @cached_property
+    def replaceable(self) -> set[MasterCell]:
+        return set() if self.is_exam else set(filter(self.is_replaceable, self.plan.hidden))
+
+    def is_replaceable(self, check: MasterCell) -> bool:
+        """Whether the master's solution may stand in for an answer: only for an attempted function.
+
+        The student's code can read what stands in, and tell of it by a score or a delay.
+        """
+        if (
+            not (check.answer and check.is_function)
+            or self.first.exercises[check].status == "blank"
+        ):
+            return False
+        others = {other.name for other in self.plan.hidden if other is not check}
+        return not names_in(check.answer.solution).binds & others
 
     def give(self) -> Revised:
         self.with_later_cells()
@@ -47,7 +73,7 @@ class SecondChances:
         checks = [check for check in undefined if self.mending.missing_cells(check)]
         if not checks:
             return
-        second = self.first.again(self.mending.steps(checks, set(), set()), checks)
+        second = self.run_again(self.mending.steps(checks, set(), set()), checks)
         for check, after in second.exercises.items():
             # An equal mark is kept too: its message is about the real mistake, not the NameError.
             if after.score is None or after.score >= (self.exercises[check].score or 0):
@@ -58,30 +84,45 @@ class SecondChances:
 
         One mistake then costs marks only once.
         """
+        replaced = wrong & self.replaceable
+        # An answer that uses one which hung was not tried at all.
+        causes = replaced | self.first.hung
         checks = []
         for check in self.losing():
             called = self.plan.leans_on(check)
-            if any(each in wrong or self.mending.is_rebound(each, check) for each in called):
+            if any(each in causes or self.mending.is_rebound(each, check) for each in called):
                 checks.append(check)
-        self.mark_again(checks, wrong, set(), "with the earlier answers that it calls put right")
+        steps = self.mending.steps(checks, replaced, set()) if checks else []
+        self.mark_again(checks, steps, replaced, "with the earlier answers that it calls put right")
 
     def on_its_own(self, wrong: set[MasterCell]) -> None:
-        """Retry unexplained failures without scratch cells, and with the master's earlier answers.
+        """Retry unexplained failures apart from the other cells, as far as that is possible.
 
-        For example, a scratch cell said `max = 3`, or a right earlier answer returns sympy numbers
+        For example, another cell said `max = 3`, or a right earlier function returns sympy numbers
         that this one cannot handle.
         """
         checks = [
             check
             for check in filter(self.is_unexplained, self.losing())
-            if self.mending.needless_scratch([check]) or set(self.plan.leans_on(check)) - wrong
+            if self.mending.needless_scratch([check])
+            or self.replaceable.intersection(self.plan.leans_on(check)) - wrong
+            or is_shadowed(self.plan, self.mending.steps([check], set(), set()), check)
         ]
-        how = "apart from scratch cells and the style of earlier answers"
-        self.mark_again(checks, set(self.plan.hidden), self.mending.needless_scratch(checks), how)
+        if checks:
+            dropped = self.mending.needless_scratch(checks)
+            steps = self.mending.steps(checks, self.replaceable, dropped)
+            how = "apart from scratch cells and the style of earlier answers"
+            self.mark_again(checks, unshadowed(self.plan, steps, checks), self.replaceable, how)
 
     def losing(self) -> list[MasterCell]:
-        """List the checks whose answers are still wrong."""
-        return [check for check, exercise in self.exercises.items() if exercise.is_wrong]
+        """List the checks whose answers are still wrong, and may be tried again."""
+        wrong = (check for check, exercise in self.exercises.items() if exercise.is_wrong)
+        return [check for check in wrong if check not in self.settled]
+
+    def run_again(self, steps: list[Placed], checks: list[MasterCell]) -> Run:
+        second = self.first.again(steps, checks)
+        self.settled |= second.settled
+        return second
 
     def is_unexplained(self, check: MasterCell) -> bool:
         """Whether a check failed for some other reason than a hang, a slip or a failed assert."""
@@ -91,15 +132,16 @@ class SecondChances:
         return failure is not None and failure.name not in ("AssertionError", STOPPED)
 
     def mark_again(
-        self, checks: list[MasterCell], replaced: set[MasterCell], dropped: set[Placed], how: str
+        self, checks: list[MasterCell], steps: list[Placed], replaced: set[MasterCell], how: str
     ) -> None:
-        """Mark `checks` with the master's answers to `replaced` and without the `dropped` cells."""
+        """Mark `checks` by running `steps`, which may hold the master's answers to `replaced`."""
         if not checks:
             return
-        second = self.first.again(self.mending.steps(checks, replaced, dropped), checks)
+        second = self.run_again(steps, checks)
+        has_masters = any(replaced.intersection(self.plan.leans_on(check)) for check in checks)
         for check, after in second.exercises.items():
             if after.score is None or after.score > (self.exercises[check].score or 0):
-                if replaced:
+                if has_masters:
                     self.keep(check, self.score_alone(check, after), how)
                 else:
                     self.keep(check, after, how, second)
@@ -121,7 +163,11 @@ class SecondChances:
         """
         if after.score is None:
             return unscored(check, "error", "A person must mark this: it could not be judged.")
-        leaned_on = (self.exercises[earlier] for earlier in self.plan.leans_on(check))
+        leaned_on = (
+            self.exercises[earlier]
+            for earlier in self.plan.leans_on(check)
+            if earlier in self.replaceable
+        )
         names = " and ".join(earlier.name for earlier in leaned_on if earlier.status != "passed")
         note = (
             f"Marked with a right {names} in place: one mistake is charged once." if names else ""

@@ -8,9 +8,7 @@ from tests.tiny.rich import BY_COMPOSE, OFFSETS_ADDED
 pytest_plugins = ["tests.tiny.rich_fixtures"]
 
 
-@pytest.mark.parametrize(
-    "compose", [OFFSETS_ADDED, "def compose(a, b):\n    raise NotImplementedError", "def compose(:"]
-)
+@pytest.mark.parametrize("compose", [OFFSETS_ADDED, "def compose(a, b): 1 / 0", "def compose(:"])
 def test_one_mistake_is_charged_once(grade_answers, compose):
     result = grade_answers(compose=compose, collapse=BY_COMPOSE)
     assert lost(result) == {"compose"}
