@@ -65,13 +65,23 @@ def difference(
 
 
 def plain(value: Any) -> Any:
-    """Convert another library's numbers and arrays to Python's numbers and lists."""
-    if type(value) in PLAIN:
+    """Convert another library's numbers and arrays to Python's numbers and lists.
+
+    A formula stays as it is, since a student's must not be evaluated outside the sandbox.
+    """
+    if type(value) in PLAIN or is_from(value, "sympy", "Basic"):
         return value
     if isinstance(value, np.ndarray) and value.dtype.str in ARRAY_TYPES:
         return value.tolist()
     simpler = as_array(value) if is_from(value, "torch", "Tensor") else simplify(value)
     return value if simpler is value else plain(simpler)
+
+
+def plain_expected(want: Any) -> Any:
+    """Like `plain`, for the course's own values, whose sympy numbers are safe to work out."""
+    if type(want) in PLAIN:
+        return want
+    return plain(simplify(want) if is_from(want, "sympy", "Basic") else want)
 
 
 def without_labels(value: Any) -> Any:
@@ -84,9 +94,10 @@ def without_labels(value: Any) -> Any:
 
 def largest_in(value: Any) -> float:
     """Return the size of the largest number of ordinary size in a value, or else 0."""
-    value = without_labels(value)
+    value = without_labels(plain_expected(value))
     if isinstance(value, NUMBERS):
-        size: Any = abs(value)
+        number: Any = value
+        size = max(abs(number.real), abs(number.imag))
         return float(size) if size < LARGEST else 0
     if isinstance(value, dict):
         value = list(value.values())
@@ -103,7 +114,7 @@ class Comparison:
     largest: float
 
     def of(self, got: Any, want: Any) -> Difference:
-        got, want = plain(got), plain(want)
+        got, want = plain(got), plain_expected(want)
         if isinstance(want, NUMBERS):
             if not isinstance(got, NUMBERS):
                 return "", should_be("one number", got)
@@ -136,6 +147,8 @@ class Comparison:
     def of_entries(self, entries: Iterable[tuple[Any, Any, Any]]) -> Difference:
         """Compare entries, each given as its key, what was got and what is wanted."""
         for key, got, want in entries:
+            if isinstance(got, float) and isinstance(want, float) and got == want:
+                continue  # most entries of most answers
             if found := self.of(got, want):
                 where, problem = found
                 return f"[{show(key, 40)}]{where}", problem

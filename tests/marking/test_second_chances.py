@@ -30,7 +30,7 @@ def also(work, name, line):
 # What is done to a right notebook, and the exercises that then lose marks.
 CASES = {
     "choice_changed": (
-        lambda w: w.insert_after("why_collapse", "why_collapse = {'A', 'B', 'D'}"),
+        lambda w: w.insert_after("why_collapse", "why_collapse = {'D'}"),
         {"why_collapse"},
     ),
     "choice_edited": (

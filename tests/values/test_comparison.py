@@ -151,6 +151,11 @@ def test_a_formula_is_never_wrong_outside_its_symbols_domain(assumed, right, wro
     assert verdict(right, want) in (["right", "held"] if assumed == "even" else ["right"])
 
 
+def test_a_students_formula_is_not_evaluated():
+    with pytest.raises(Wrong):
+        expect(sp.factorial(-1, evaluate=False), 0.5)
+
+
 def test_a_large_table_is_refused():
     with pytest.raises(BadData, match="too large"):
         encode(pd.DataFrame(np.zeros((60_000, 2))))
