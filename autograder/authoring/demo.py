@@ -9,7 +9,6 @@ from pathlib import Path
 
 from rich.table import Table
 
-from autograder.authoring import stand_ins
 from autograder.authoring.init import init_course
 from autograder.authoring.simulate import Attempt, Simulation
 from autograder.course import CONFIG_NAME, CannotRun, Course, load_course
@@ -68,7 +67,7 @@ def hand_in_all(course: Course) -> Earned:
         for student, (slipping, skipping) in habits.items():
             attempts = simulation.attempts(rng, slipping, skipping, student)
             if (number, student) == (0, STUDENTS[1]):
-                name = next(filter(stand_ins.is_function, simulation.checks)).name
+                name = next(check.name for check in simulation.checks if check.is_function)
                 attempts[name] = Attempt(ENDLESS.format(name), 0)
             simulation.hand_in(course.root, student, attempts)
             built_to_earn[student, master.assignment] = sum(a.score for a in attempts.values())

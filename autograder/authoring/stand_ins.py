@@ -51,10 +51,6 @@ class StandIn:
         return [run_here(self.make, sent, watched) for sent in arguments]
 
 
-def is_function(check: MasterCell) -> bool:
-    return check.is_function
-
-
 def judge(suite: Suite, check: MasterCell, make: Callable[..., Any], **others: Any) -> Exercise:
     return Judgement(suite, Answer(check, StandIn(check, make, others))).exercise()
 

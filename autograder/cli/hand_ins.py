@@ -48,7 +48,13 @@ def received(assignment: str, student: str, time: str, /, *, course: CourseFolde
 
 @app.command
 def accept(
-    assignment: str, student: str, /, *, copy: int | None = None, course: CourseFolder = None
+    assignment: str,
+    student: str,
+    /,
+    *,
+    copy: int | None = None,
+    regroup: bool = False,
+    course: CourseFolder = None,
 ) -> None:
     """Make a copy count, and put it in submitted/. Then run nbgrader autograde.
 
@@ -57,6 +63,7 @@ def accept(
         student: The student's id. The copy counts for their whole group.
         copy: Its number in foldlab status. By default, the last that waits to be accepted, or
             else the one that counted last.
+        regroup: Share it with the student's group on today's roster, not the one that it had.
     """
     from autograder.nbgrader_plugin.install import term_of
     from autograder.reports.status import student_status
@@ -69,7 +76,7 @@ def accept(
             if not 0 <= index < len(record.copies):
                 count = len(record.copies)
                 raise CannotRun(f"{student} has no copy {index + 1} of {assignment}, only {count}.")
-            hand_ins.accept(student, index)
+            hand_ins.accept(student, index, regroup)
         print(student_status(term, assignment, student))
 
 

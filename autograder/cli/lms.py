@@ -17,6 +17,7 @@ def roster(sheet: Path, /, *, course: CourseFolder = None) -> None:
             lms_user_id and group. Or Canvas's gradebook export.
     """
     from autograder.lms.roster import load_roster
+    from autograder.lms.students import MISFILED, Roster, read_imported
     from autograder.nbgrader_plugin.install import term_of
 
     sheet = sheet.absolute()
@@ -24,6 +25,10 @@ def roster(sheet: Path, /, *, course: CourseFolder = None) -> None:
         print(f"Students added or updated: {load_roster(term.gradebook, sheet)}.")
         if groups := term.group_members():
             print(f"Groups: {len(groups)}. Their members share all that is handed in from now on.")
+        students = Roster(term.gradebook.students)
+        for name in term.assignment_names():
+            if misfiled := students.misfiled(read_imported(term, name)):
+                print(f"CHECK {name} has work {MISFILED}: {'; '.join(misfiled)}.")
 
 
 @app.command(name="import")

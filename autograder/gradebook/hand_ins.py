@@ -25,6 +25,7 @@ class HandIns:
         self.records: dict[str, Record] = {}
         self.stored: dict[str, Record] = {}  # as on disk
         self.in_folder: dict[str, Copy] = {}
+        self.shared_by: dict[tuple[str, str], tuple[str, ...]] = {}  # by sender and digest
 
     def group_of(self, student: str) -> tuple[str, ...]:
         return self.groups.get(student, (student,))
@@ -62,6 +63,9 @@ class HandIns:
             self.records[student] = self.stored[student] = record
             if found := copy_in(self.submitted.folder(student), student):
                 self.in_folder[student] = found
+            for copy in record.copies:
+                if copy.sender and len(copy.students) > 1:
+                    self.shared_by[copy.sender, copy.digest] = copy.students
             waiting += self.group_of(student)
             waiting += record.current.students if record.current else ()
             loaded.append(student)
@@ -137,13 +141,10 @@ class HandIns:
         """Keep the copy for each of its students, and show it in submitted/ if it counts."""
         files = {name: content for name, content in files.items() if is_work(name)}
         copy = describing(copy, files)
-        for known in self.record_of(copy.students[0]).copies:
-            if known.digest == copy.digest and len(known.students) > 1:
-                copy = replace(copy, students=known.students)  # groups may have changed since
+        copy = replace(copy, students=self.students_of(copy))
         outcomes = {}
-        for student in reversed(
-            copy.students
-        ):  # the sender last, so a rerun after a kill sees news
+        # The sender comes last, so that a rerun after a kill sees news.
+        for student in reversed(copy.students):
             before = self.record_of(student)
             self.submitted.keep(student, copy, files)
             record, outcomes[student] = receive(before, copy, due)
@@ -153,10 +154,17 @@ class HandIns:
             self.save(student, record)
         return outcomes
 
-    def accept(self, student: str, index: int) -> tuple[str, ...]:
-        """Make one of the student's copies count for its group. Returns the group."""
+    def students_of(self, copy: Copy) -> tuple[str, ...]:
+        """Work that is already filed stays with its group, though the groups have changed since."""
+        for known in reversed(self.record_of(copy.students[0]).copies):
+            if known.digest == copy.digest and len(known.students) > 1:
+                return known.students
+        return self.shared_by.get((copy.sender, copy.digest), copy.students)
+
+    def accept(self, student: str, index: int, regroup: bool = False) -> tuple[str, ...]:
+        """Make one of the student's copies count for its group, or for today's. Returns them."""
         copy = self.record_of(student).copies[index]
-        if len(copy.students) == 1:
+        if regroup or len(copy.students) == 1:
             copy = replace(copy, students=self.group_of(student))
         files = work_in(self.submitted.archive(student) / copy.kept_as)
         for member in sorted(copy.students, key=lambda each: each == student):

@@ -28,6 +28,7 @@ class Copy(Struct, frozen=True, omit_defaults=True):
     received: datetime | None = None
     is_late: bool = False  # as its route said; it matters only while the time is unknown
     attempt: int = 0  # greater for later work, where the route numbers them
+    sender: str = ""  # the download's id for the student or group
     must_be_accepted: bool = False
     has_bad_timestamp: bool = False  # its timestamp.txt does not hold a time
     has_notebook: bool = True

@@ -81,6 +81,8 @@ def save_results(store: Store, markings: list[Marking]) -> None:
         id, master, result = marking.before.id, marking.master, marking.marked.result
         changed, outdated = set(marking.changed_cells()), {}
         were_outdated = {mark.exercise.cell for mark in marking.before.marks if mark.is_outdated}
+        old = marking.before.result.exercises if marking.before.result else []
+        old_maxima = {exercise.cell: exercise.max_score for exercise in old}
         for cell, exercise in zip(master.marked, result.exercises, strict=True):
             kind = api.GradeCell if cell.flag("grade") else api.TaskCell
             cell_id = store.cell_ids[master.name, cell.grade_id, kind]
@@ -88,6 +90,7 @@ def save_results(store: Store, markings: list[Marking]) -> None:
             if (id, cell_id) in by_hand:
                 manual, is_open = by_hand[id, cell_id]
                 needs_a_person = cell in changed or (is_open and cell.grade_id in were_outdated)
+                needs_a_person |= exercise.max_score < min(manual, old_maxima.get(cell.grade_id, 0))
                 if needs_a_person:
                     outdated[cell.grade_id] = manual
             scores = {"auto_score": exercise.score, "needs_manual_grade": needs_a_person}

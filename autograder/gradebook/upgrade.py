@@ -5,7 +5,7 @@ repeated, and the old table goes last, so a killed upgrade is finished by the ne
 """
 
 import json
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -89,6 +89,8 @@ def convert_results(term: Term, store: Store) -> None:
     columns = SubmittedAssignment.student_id, SubmittedAssignment.timestamp, OLD_RESULTS
     query = store.query(None, *columns).join(OLD_RESULTS, OLD_RESULTS.c.id == SubmittedNotebook.id)
     rows: list[Row] = []
+    was_withheld = term.course.settings.assignment(store.name).withhold
+    deadlines = term.deadlines(store.name)
     for old in store.db.execute(query).all():
         record, work_digest = hand_ins.record_of(old.student_id), UNKNOWN
         if record.current and was_marked(
@@ -97,6 +99,9 @@ def convert_results(term: Term, store: Store) -> None:
             work_digest = record.current.digest
             if time := time_only_in_gradebook(record, with_zone(old.timestamp)):
                 hand_ins.set_time(old.student_id, time)
+        # Format 1 did not record who saw withheld marks. Anyone past their due date may have.
+        if was_withheld and (due := deadlines.due([old.student_id])) and due < datetime.now(UTC):
+            hand_ins.note_marks_shown(old.student_id)
         rows.append(
             {
                 "id": old.id,

@@ -18,12 +18,11 @@ from autograder.lms.archive import entries_in
 from autograder.lms.layouts import Attempt, Download, read_download
 from autograder.lms.owners import Owners
 from autograder.lms.sheets import Sheet
-from autograder.lms.students import Roster, read_imported, write_imported
+from autograder.lms.students import MISFILED, Roster, read_imported, write_imported
 from autograder.lms.unpacking import Unpacker, within_limits
 from autograder.lms.worksheet import participants_in, time_of
 from autograder.notebook.files import Unreadable
 from autograder.notebook.master import load_masters
-from autograder.notebook.recognise import is_notebook
 
 MAX_TOTAL_GB = 4
 NAME_CLASHES = (FileExistsError, NotADirectoryError, IsADirectoryError)
@@ -58,6 +57,8 @@ class Import:
                 self.outcomes["withdrawn with any manual marks, now that its group is known"] += [
                     student
                 ]
+        if owners.misfiled:
+            self.outcomes[MISFILED] = list(owners.misfiled.values())
         unknown = [s for s in self.outcomes.get(Outcome.NEW, []) if s not in self.roster.students]
         if self.roster.students and unknown:
             self.outcomes["not on the roster"] = unknown
@@ -103,10 +104,8 @@ class Import:
                 for student in students:
                     require_safe_id(student)
                 students = hand_ins.group_of(students[0]) if len(students) == 1 else students
-                yield (
-                    attempt,
-                    Copy(download.system, students, received, attempt.is_late, attempt.order),
-                )
+                copy = Copy(download.system, students, received, attempt.is_late, attempt.order)
+                yield attempt, replace(copy, sender=attempt.key)
 
     def time_in_name(self, attempt: Attempt) -> datetime | None:
         if not self.settings.time_zone:
@@ -144,7 +143,7 @@ class Import:
                     notes.append("undated until course.yml has a time_zone")
                 elif copy.route == MOODLE and not current.received and self.term.late_rule:
                     notes.append("undated, so not late, until you import with --worksheet")
-                if not any(map(is_notebook, files)):
+                if not current.has_notebook:
                     notes.append("with no notebook, so to be marked by hand")
                 if student != copy.students[0]:
                     notes.append("sharing their group's copy")

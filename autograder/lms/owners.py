@@ -5,7 +5,7 @@ from collections import Counter
 from autograder.course import CannotRun
 from autograder.gradebook.record import BLACKBOARD, CANVAS, MOODLE
 from autograder.lms.layouts import Attempt, Download
-from autograder.lms.students import Owner, Roster, as_id
+from autograder.lms.students import Owner, Roster, as_id, should_be
 from autograder.lms.worksheet import Participant
 
 
@@ -33,13 +33,17 @@ class Owners:
             if each.key in placed and placed[each.key].called in names & {as_id(each.name)}
         ]
         self.taken = {owner.student for owner in placed.values()}
+        self.misfiled: dict[str, str] = {}  # by the download's id
 
     def of(self, attempt: Attempt) -> tuple[str, ...]:
         """One student, or the members of a Moodle group. Two readings are a CannotRun."""
         if self.system != MOODLE:
             if attempt.key not in self.placed:
                 self.place(attempt.key, Owner(self.by_id(attempt.key)))
-            return (self.placed[attempt.key].student,)
+            student = self.placed[attempt.key].student
+            if self.system == CANVAS:
+                self.compare(attempt.key, self.roster.rightful(attempt.key, student))
+            return (student,)
         if self.participants is not None:
             return tuple(map(self.participant, self.participants_of(attempt)))
         if members := self.groups.get(as_id(attempt.name)):
@@ -97,7 +101,18 @@ class Owners:
             if not is_unique or is_another or student in self.taken:
                 student = f"{own}-{number}"
             self.place(number, Owner(student, name))
+        elif is_sure:
+            self.compare(number, found)
         return self.placed[number].student
+
+    def compare(self, key: str, by_roster: set[str]) -> None:
+        """Note it if an earlier import chose someone else. A real student gets no more of it."""
+        student = self.placed[key].student
+        if by_roster and student not in by_roster:
+            self.misfiled[key] = should_be(student, by_roster)
+            known = self.roster.students.get(student)
+            if known and (known.lms_user_id or known.email):
+                raise CannotRun(f"by the roster, its earlier student {self.misfiled[key]}")
 
     def place(self, key: str, owner: Owner) -> None:
         self.placed[key] = owner

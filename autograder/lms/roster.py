@@ -11,11 +11,12 @@ from autograder.gradebook.folders import SAFE_ID, require_safe_id
 from autograder.gradebook.tables import GROUPS
 from autograder.lms.matching import is_from_canvas
 from autograder.lms.sheets import Sheet, read_sheet
-from autograder.lms.students import Roster
+from autograder.lms.students import Roster, as_id
 
 Titles = dict[str, tuple[str, ...]]  # for each field, what its column may be called, best first
 
 AS_A_NUMBER = re.compile(r"\d+[.,]0|\d[.,]\d+E\+\d+")
+NO_GROUP = ("", "n_a", "none", "no_group")  # as ids, so `-` is the first
 IDS = ("id", "student id", "username")
 DETAILS: Titles = {
     "first_name": ("first name", "firstname"),
@@ -96,7 +97,7 @@ def load_roster(gradebook: Gradebook, path: Path) -> int:
         db.add(student := known.students.get(id) or Student(id=id))
         if "group" in said:
             db.execute(delete(GROUPS).where(GROUPS.c.student == id))
-            if group := said.pop("group"):
+            if as_id(group := said.pop("group")) not in NO_GROUP:
                 db.execute(insert(GROUPS).values(student=id, name=group))
         for field, value in said.items():
             setattr(student, field, value or getattr(student, field))

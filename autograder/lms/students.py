@@ -12,7 +12,10 @@ from nbgrader.api import Student
 from autograder.course import CannotRun
 from autograder.files import replace_file
 from autograder.gradebook.folders import top_folder
+from autograder.gradebook.record import CANVAS
 from autograder.gradebook.term import Term
+
+MISFILED = "filed under another id than the roster's (see `Work under the wrong id` in the manual)"
 
 
 class Owner(msgspec.Struct, omit_defaults=True):
@@ -49,6 +52,10 @@ def as_id(name: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", name).lower()))[:100]
 
 
+def should_be(student: str, others: set[str]) -> str:
+    return f"{student} should be {' or '.join(sorted(others))}"
+
+
 class Roster:
     """Finds students. Each method returns all who fit, so that two readings can be refused."""
 
@@ -79,6 +86,19 @@ class Roster:
         """Canvas's ids live in `lms_user_id`. A student's `id` serves only if they have none."""
         unmapped = {each for each in self.with_id(id) if not self.students[each].lms_user_id}
         return self.having("lms", id) or unmapped
+
+    def rightful(self, lms_id: str, filed_under: str) -> set[str]:
+        """Who has this `lms_user_id` now, unless it is the student who got its work."""
+        found = self.having("lms", lms_id)
+        return set() if filed_under in found else found
+
+    def misfiled(self, imported: Imported) -> list[str]:
+        """Each student who was given work that the roster says is another's, and whose it is."""
+        return [
+            should_be(owner.student, rightful)
+            for key, owner in imported.get(CANVAS, {}).items()
+            if (rightful := self.rightful(key, owner.student))
+        ]
 
     def with_name(self, name: str) -> set[str]:
         return self.having("name", as_id(name))

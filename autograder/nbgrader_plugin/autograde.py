@@ -60,6 +60,7 @@ class Autograde(converters.Autograde):  # type: ignore[misc]
             member
             for each in students & hand_ins.in_folder.keys()
             for member in hand_ins.sharing(each)
+            if not hand_ins.has_vanished(member)
         } - excluded
         scope = None if self.is_for_everyone else students
         grades, before = term.align(hand_ins, scope), {}

@@ -111,6 +111,21 @@ def test_a_regrade_is_told_from_the_total_that_students_had(staff):
     assert "Mark moved: ada, sums: 10 -> 13\n" in staff.autograde()
 
 
+def test_a_manual_mark_above_a_lowered_maximum_needs_a_person(staff):
+    staff.copy_in("ada", staff.work())
+    staff.autograde()
+    staff.mark_by_hand("ada", total_check=2)
+    master = staff.course / "source/lab1/sums.ipynb"
+    notebook = json.loads(master.read_text())
+    notebook["cells"][-1]["metadata"]["nbgrader"]["points"] = 1
+    master.write_text(json.dumps(notebook))
+    staff.foldlab("build", "lab1")
+    staff.autograde()
+    assert staff.exported() == {"ada": OUTDATED}
+    staff.mark_by_hand("ada", total_check=1)
+    assert staff.exported() == {"ada": 9}
+
+
 def test_the_summary_counts_students_and_not_their_notebooks(staff):
     (source := staff.course / "source/lab1").joinpath("more.ipynb").write_text(
         (source / "sums.ipynb").read_text().replace("import math", "import os")

@@ -143,6 +143,16 @@ def test_a_deleted_or_renamed_folder_needs_a_person_and_can_be_put_back(staff):
     assert staff.exported()["cy"] == 10
 
 
+def test_a_group_member_whose_folder_is_gone_keeps_their_marks(staff):
+    staff.roster("id,group", "ada,Red", "bo,Red")
+    staff.copy_in("ada", staff.work())
+    staff.autograde()
+    shutil.rmtree(staff.folder("bo"))
+    staff.autograde()
+    staff.foldlab("accept", "lab1", "bo")
+    assert staff.exported() == {"ada": 10, "bo": 10}
+
+
 def test_a_stuck_push_hides_the_old_total_of_its_own_assignment_only(staff):
     other = Staff.__new__(Staff)
     vars(other).update(vars(staff), assignment="lab2", notebook="halves.ipynb")

@@ -23,6 +23,7 @@ time_zone: UTC
 late: {percent_per_day: 10}
 assignments:
   01_collapse: {due: 2020-03-01 12:00, extensions: {extended: 2020-03-09}}
+  07_exam: {due: 2020-03-01 12:00, withhold: true}
 """
 MARKS = {"by_hand": 19, "late": 16, "extended": 20, "typed_time": 18, "imported": 20, "broken": 9}
 
@@ -100,6 +101,10 @@ def test_it_opens_whole_and_exports_the_same_final_marks(old_course, copy_of):
     assert export(forked, course) == final | {(ONE, "pusher"): 0, (ONE, "again"): 20}
     forked("nbgrader", "generate_feedback", ONE, cwd=course)
     assert "Close." in (course / "feedback/by_hand" / ONE / "collapse.html").read_text()
+
+    retake = {"late/exam.ipynb": json.dumps(Work(course, EXAM).notebook)}
+    said = forked("foldlab", "import", EXAM, zipped(retake, course.parent / "e.zip"), cwd=course)
+    assert "counts only if the staff accept it: late" in said.stdout
 
 
 def test_a_killed_upgrade_is_finished_by_the_next_command(old_course, copy_of):

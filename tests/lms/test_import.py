@@ -274,3 +274,43 @@ def test_any_names_are_filed_inside_submitted_or_not_at_all(built_tiny, copy_of,
     assert "Traceback" not in staff.import_(download, status=None)
     written = [path for path in set(staff.outside.rglob("*")) - before if path.is_file()]
     assert [path for path in written if staff.course / "submitted" not in path.parents] == []
+
+
+def test_an_old_moodle_download_stays_with_the_groups_that_it_had(staff):
+    staff.roster("id,group", "a,One", "b,One", "c,Two", "d,Two", "e,-", "f,-")
+    files = {moodle("One", 5): staff.work(), moodle("Two", 6): staff.work(total=WRONG_TOTAL)}
+    staff.import_(files)
+    assert "Groups: 2." in staff.roster("id,group", "a,Two", "b,Two", "c,One", "d,One")
+    assert "4 unchanged" in staff.import_(files)
+    assert [staff.counting(student) for student in "ac"] == list(files.values())
+
+
+def test_a_wrong_group_can_be_put_right_for_good(staff):
+    staff.roster("id,lms_user_id,group", "a,1,One", "b,2,One", "c,3,Two", "d,4,Two")
+    files = {"a_1_90_s.ipynb": staff.work(), "c_3_91_s.ipynb": staff.work(total=WRONG_TOTAL)}
+    staff.import_(files)
+    staff.roster("id,group", "b,Two")
+    staff.foldlab("accept", "lab1", "c", "--regroup")
+    staff.import_(files)
+    staff.autograde()
+    assert staff.exported() == {"a": 10, "b": 8, "c": 8, "d": 8}
+
+
+def test_a_corrected_roster_names_the_work_that_went_to_the_wrong_student(staff):
+    staff.roster("id,lms_user_id", "ann,12", "ben,11")
+    first = {"a_11_90_s.ipynb": staff.work(), "b_12_91_s.ipynb": staff.work(total=WRONG_TOTAL)}
+    staff.import_(first | {"c_13_92_s.ipynb": staff.work()})
+    said = staff.roster("id,lms_user_id", "ann,11", "ben,12", "cat,13")
+    assert "ben should be ann" in said and "13 should be cat" in said
+    again = {"a_11_95_s.ipynb": staff.work(), "c_13_96_s.ipynb": staff.work()}
+    said = staff.import_(again)
+    assert "NOT PLACED a_11_95_s.ipynb" in said and "13 should be cat" in said
+    assert staff.counting("ben") == first["a_11_90_s.ipynb"]
+
+    (staff.course / "submitted/.imported/lab1.json").unlink()
+    for old, new in (("ann", "spare"), ("ben", "ann"), ("spare", "ben"), ("13", "cat")):
+        staff.folder(old).parent.rename(staff.folder(new).parent)
+    assert "should be" not in staff.import_(first) + staff.import_(again)
+    staff.autograde()
+    assert staff.exported() == {"ann": 10, "ben": 8, "cat": 10}
+    assert [staff.counting(student) for student in ("ann", "cat")] == list(again.values())

@@ -187,3 +187,16 @@ def test_a_typo_or_a_locked_gradebook_is_explained_and_mended_without_a_restart(
     typed = Work(staff.course).save(staff.course / "assignments/lab1/sums.ipynb").read_text()
     assert "someone has typed in" in formgrader.press("manage_assignments", "lab1", "assign")
     assert (staff.course / "assignments/lab1/sums.ipynb").read_text() == typed
+
+
+def test_a_mark_for_work_that_was_replaced_meanwhile_is_refused(staff, serve):
+    staff.copy_in("again", staff.work(total=WRONG_TOTAL))
+    staff.autograde()
+    formgrader = serve()
+    formgrader.open_notebook("again")
+    staff.copy_in("again", staff.work())
+    staff.autograde()
+    formgrader.page.fill("#total_check", "1")
+    formgrader.page.keyboard.press("Escape")
+    expect(formgrader.page.locator("#foldlab-error")).to_contain_text("Not saved")
+    assert staff.exported() == {"again": 10}

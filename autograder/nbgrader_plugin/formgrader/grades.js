@@ -25,6 +25,11 @@
     };
   });
 
+  // A mark names the work that the marker saw, so that it cannot land on a newer copy.
+  $(document).ajaxSend(function (event, request) {
+    request.setRequestHeader("X-Foldlab-Work", $("#foldlab-work").attr("data-digest") || "");
+  });
+
   $(document).ajaxError(function (event, request) {
     var message = request.responseJSON && request.responseJSON.foldlab;
     if (message) {

@@ -14,8 +14,9 @@ from nbgrader.exchange import ExchangeError
 from nbgrader.server_extensions.formgrader import apihandlers, handlers
 from nbgrader.server_extensions.formgrader.base import BaseApiHandler, BaseHandler
 
+from autograder.course import CannotRun
 from autograder.nbgrader_plugin.formgrader.lists import REPLACEMENTS
-from autograder.nbgrader_plugin.formgrader.marking_page import marking_page
+from autograder.nbgrader_plugin.formgrader.marking_page import marked_work, marking_page
 from autograder.nbgrader_plugin.opening import errors_logged, explain, open_term
 from autograder.nbgrader_plugin.options import gradebook_options, set_options
 
@@ -105,6 +106,10 @@ def capture_log(app: Any) -> dict[str, Any]:
 
 def put_grade(handler: apihandlers.GradeHandler, grade_id: str) -> None:
     """Save a manual mark, give it to the rest of the group, and update the flag and penalty."""
+    if handler.current_user and (seen := handler.request.headers.get("X-Foldlab-Work")):
+        notebook = handler.gradebook.find_grade_by_id(grade_id).notebook
+        if seen != marked_work(handler, notebook.id):
+            raise CannotRun("Not saved: newer work was marked since this page opened. Reload it.")
     stock.put_grade(handler, grade_id)
     if handler.settings["nbgrader_bad_setup"]:
         return

@@ -13,10 +13,12 @@ from nbconvert import HTMLExporter
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 from nbgrader.server_extensions.formgrader.base import BaseHandler
+from sqlalchemy import select
 
 from autograder.files import files_under
 from autograder.gradebook.folders import SECRET, TIMESTAMP, folder_of
 from autograder.gradebook.grade import Reason
+from autograder.gradebook.tables import RESULTS
 from autograder.nbgrader_plugin.opening import open_term
 from autograder.notebook.master import Master, MasterCell, load_master
 from autograder.reports.markup import TEMPLATES, cell_prose, images_in, output_html
@@ -74,6 +76,7 @@ def marking_page(handler: BaseHandler, filename: str, resources: dict[str, Any])
     with open_term(handler.api) as term:
         grade = term.grades(assignment, [student])[student]
         model_answers = term.store(assignment).model_answers(resources["submission_id"])
+    work = marked_work(handler, resources["submission_id"])
     source = folder_of(handler.coursedir, "source", assignment) / f"{name}.ipynb"
     master = load_master(source, assignment) if source.exists() else None
     resources["notes"] = notes_for_marker(master, model_answers) if master else {}
@@ -82,11 +85,19 @@ def marking_page(handler: BaseHandler, filename: str, resources: dict[str, Any])
     not_work = {TIMESTAMP, SECRET, f"{name}.ipynb", *(master.given_files() if master else ())}
     banner = TEMPLATES.get_template("banner.html.j2").render(
         grade=grade,
+        work=work,
         is_routine=grade.reasons in ((), (Reason.WRITTEN,)),
         held=[each for each in grade.notebooks if each.name == name and each.is_held],
         files=[file for file, _ in files_under(Path(filename).parent) if file not in not_work],
     )
     return str(html).replace(NOTEBOOK_START, NOTEBOOK_START + banner, 1)
+
+
+def marked_work(handler: BaseHandler, notebook_id: str) -> str | None:
+    """The digest of the copy whose marks this submitted notebook holds."""
+    query = select(RESULTS.c.work_digest).where(RESULTS.c.id == notebook_id)
+    digest: str | None = handler.gradebook.db.scalar(query)
+    return digest
 
 
 def notes_for_marker(master: Master, model_answers: dict[str, str]) -> dict[str, str]:
