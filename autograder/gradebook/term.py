@@ -6,6 +6,7 @@ import contextlib
 import difflib
 import logging
 import os
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -63,7 +64,7 @@ class Term:
         members = defaultdict(list)
         query = select(GROUPS).join(api.Student, api.Student.id == GROUPS.c.student)
         for student, name in self.gradebook.db.execute(query.order_by(GROUPS.c.student)):
-            members[name.casefold()].append(student)
+            members[unicodedata.normalize("NFKC", name).casefold()].append(student)
         return members
 
     def store(self, name: str) -> Store:

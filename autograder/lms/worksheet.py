@@ -78,7 +78,7 @@ def grade_column(sheet: Sheet) -> int:
 def time_column(sheet: Sheet) -> str | None:
     """In another language, it is the first with times after the grade. Due dates come before."""
     if "identifier" in sheet.columns:
-        return next((c for c in sheet.columns if c == "last modified (submission)"), None)
+        return next((c for c in sheet.columns if as_id(c) == "last_modified_submission"), None)
     records = sheet.records()
     for column in sheet.columns[grade_column(sheet) :]:
         if any(HAS_A_TIME.fullmatch(record[column]) for _, record in records):

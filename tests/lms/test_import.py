@@ -177,6 +177,7 @@ WORKSHEETS = {
     "Identifiant,Nom complet,Groupe,Note,Note maximale,Modifié": "dimanche 1 mars 2020, 13:05",
     "Identificador,Nombre,Grupo,Nota,Máxima,Modificado": "domingo, 1 de marzo de 2020, 13:05",
     "Identifier,Full name,Group,Grade,Maximum,Last modified (submission)": "2020-03-01 13:05",
+    "Identifier,Full name,Group,Grade,Max,Last modified \uff08submission\uff09": "2020-03-01 13:05",
 }
 
 
