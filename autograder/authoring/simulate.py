@@ -94,14 +94,16 @@ class Simulation:
         """Choose an answer to each exercise at random.
 
         It is a slip with probability `slipping`, blank with probability `skipping`, and otherwise
-        right.
+        right. An exercise that builds on a blank one is left blank too.
         """
         chosen = {}
+        blank: set[str] = set()
         for check in self.checks:
             assert check.answer
             luck = rng.random()
             right, slips = self.choices(check, student)
-            if luck < skipping:
+            if luck < skipping or names_in(right.source).uses & blank:
+                blank.add(check.name)
                 chosen[check.name] = Attempt(check.answer.source, 0)
             elif luck < skipping + slipping and slips:
                 # Authors list the likeliest mistake first.
