@@ -43,7 +43,6 @@ def marking_digest(course: Course, master: Master, options: object) -> str:
         [(cell.grade_id, cell.source, cell.solution, cell.metadata) for cell in master.cells],
         (settings.seed, settings.limits, settings.trust, settings.network, settings.read_paths),
         (master.metadata, options, granted_files(course)),
-        settings.assignment(master.assignment).withhold,
     )
     return quick_digest(files, facts)
 

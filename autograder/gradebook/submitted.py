@@ -71,7 +71,7 @@ class Submitted:
         folder.parent.mkdir(parents=True, exist_ok=True)
         if displaced := copy_in(folder, student):
             # The folder may hold more than its duplicate does, such as links or checkpoints.
-            shutil.rmtree(archive / displaced.kept_as, ignore_errors=True)
+            discard(archive / displaced.kept_as)
             folder.rename(archive / displaced.kept_as)
         if draft:
             draft.rename(folder)
@@ -90,6 +90,14 @@ class Submitted:
             time = copy.received.astimezone(UTC)
             write_file(draft / TIMESTAMP, f"{time:%Y-%m-%d %H:%M:%S.%f} UTC".encode())
         return draft
+
+
+def discard(folder: Path) -> None:
+    """Delete a folder under another name, so that a kill cannot leave half a copy under its own."""
+    aside = folder.with_name(".discarded")
+    shutil.rmtree(aside, ignore_errors=True)
+    if folder.exists():
+        shutil.rmtree(folder.rename(aside), ignore_errors=True)
 
 
 def work_in(folder: Path) -> dict[str, Path]:

@@ -136,10 +136,9 @@ class Marker:
         )
 
     def is_exam(self, master: Master) -> bool:
-        """Whether an assignment's marks are withheld, or each student has their own paper."""
+        """Whether each student has their own paper."""
         suite = self.suite_for(master)
-        has_variants = suite is not None and suite.hook("variant_ids") is not None
-        return has_variants or self.course.settings.assignment(master.assignment).withhold
+        return suite is not None and suite.hook("variant_ids") is not None
 
     def model_answers(self, master: Master, student: str) -> dict[str, str]:
         suite = self.suite_for(master)

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from tests.forking import forked
 from tests.staff import DUE, HALF_OFF, LATE, ON_TIME, Staff
 from tests.support import gradebook
 from tests.tiny import WRONG_TOTAL
@@ -230,6 +231,25 @@ def test_a_kill_at_any_moment_of_filing_loses_nothing_and_a_rerun_finishes_it(st
             break
     assert 10 < moment < 98
     assert staff.foldlab("status", "lab1", "bo").count("by the exchange") == moment
+
+
+def test_a_kill_at_any_moment_of_dating_a_copy_leaves_it_whole(staff):
+    staff.copy_in("ada", work := staff.work())
+    for moment in range(1, 30):
+        when = f"2020-03-01 11:{moment:02} +00:00"
+        done = forked(
+            "foldlab",
+            "received",
+            "lab1",
+            "ada",
+            when,
+            cwd=staff.course,
+            kill_at=moment,
+            status=None,
+        )
+        staff.foldlab("received", "lab1", "ada", when)
+        assert staff.counting("ada") == work
+    assert done.returncode == 0
 
 
 def test_the_commands_for_copies_say_what_they_cannot_find(staff):

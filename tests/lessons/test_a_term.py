@@ -164,7 +164,9 @@ def test_a_term(lessons, tmp_path):
     (course / "canvas.csv").write_text(SHEET.format(24, *[""] * 6))
     said = run("foldlab", "export", "--into", "canvas.csv", "-o", "out.csv", cwd=course).stdout
     assert (course / "out.csv").read_text() == SHEET.format(24, 19.8, 20, 11, "", "", "")
-    assert "still needs its mark: Ye, Ed (75)" in said and "missing: Oh, Flo (76)" in said
+    assert (
+        "still needs its mark: Ye, Ed (75)" in said and "missing: Ko, Di (74); Oh, Flo (76)" in said
+    )
 
     # Work handed in again has no mark until it is marked again.
     Work(course, solved=False).submit("ada")

@@ -3,7 +3,6 @@
 import pytest
 
 from tests.support import Work, code, grade, lost
-from tests.tiny import configure
 from tests.tiny.rich import BY_COMPOSE, OFFSETS_ADDED
 
 pytest_plugins = ["tests.tiny.rich_fixtures"]
@@ -118,6 +117,7 @@ def test_only_wrong_answers_lose_marks(results, name):
 
 
 def test_nothing_of_the_masters_stands_in_during_an_exam(rich, grade_answers):
-    configure(rich, "assignments: {lab3: {withhold: true}}\n")
+    with (rich / "tests/hidden/test_lab3.py").open("a") as tests:
+        tests.write("\n\ndef variant_ids(exercise):\n    return []\n")
     result = grade_answers(rich, compose=OFFSETS_ADDED, collapse=BY_COMPOSE)
     assert lost(result) == {"compose", "collapse"}
