@@ -69,7 +69,7 @@ def lessons(classes, one, stock):
         root = classes.lesson(name, USUAL)
         cost = median(lambda: autograde(classes.copy(root), name))  # noqa: B023
         row(f"`autograde {name}`, {USUAL}", cost, against(stock, cost))
-        folders = itertools.cycle(sorted(root.glob("submitted/*")))
+        folders = itertools.cycle(sorted(root.glob("submitted/[!.]*")))
         cost = median(lambda: timed("foldlab", "grade", next(folders), cwd=root), 5)  # noqa: B023
         row(f"`foldlab grade`, {name}, 1", cost, against(one, cost))
 

@@ -62,7 +62,7 @@ class Classes:
     def repositories(self, root):
         """A new course, with a roster of git repositories that hold this class's work."""
         fresh, rows = self.copy(self.course.root), ["id,url"]
-        for folder in sorted(root.glob("submitted/*")):
+        for folder in sorted(root.glob("submitted/[!.]*")):
             rows.append(f"{folder.name},{Repository(self.copy(folder)).commit().folder}")
         (fresh / "roster.csv").write_text("\n".join(rows))
         return fresh
