@@ -161,8 +161,8 @@ class HandIns:
                 return known.students
         return self.shared_by.get((copy.sender, copy.digest), copy.students)
 
-    def accept(self, student: str, index: int, regroup: bool = False) -> tuple[str, ...]:
-        """Make one of the student's copies count for its group, or for today's. Returns them."""
+    def accept(self, student: str, index: int, regroup: bool = False) -> None:
+        """Make one of the student's copies count for its group, or with `regroup` for today's."""
         copy = self.record_of(student).copies[index]
         if regroup or len(copy.students) == 1:
             copy = replace(copy, students=self.group_of(student))
@@ -174,7 +174,6 @@ class HandIns:
             if member != student:
                 self.submitted.keep(member, copy, files)
             self.save(member, record.with_copy(copy, place).choosing(place))
-        return copy.students
 
     def withdraw(self, student: str) -> None:
         """Let none of the student's copies count. They are all kept."""

@@ -40,10 +40,9 @@ class Owners:
         if self.system != MOODLE:
             if attempt.key not in self.placed:
                 self.place(attempt.key, Owner(self.by_id(attempt.key)))
-            student = self.placed[attempt.key].student
             if self.system == CANVAS:
-                self.compare(attempt.key, self.roster.rightful(attempt.key, student))
-            return (student,)
+                self.compare(attempt.key, self.roster.having("lms", attempt.key))
+            return (self.placed[attempt.key].student,)
         if self.participants is not None:
             return tuple(map(self.participant, self.participants_of(attempt)))
         if members := self.groups.get(as_id(attempt.name)):

@@ -87,17 +87,12 @@ class Roster:
         unmapped = {each for each in self.with_id(id) if not self.students[each].lms_user_id}
         return self.having("lms", id) or unmapped
 
-    def rightful(self, lms_id: str, filed_under: str) -> set[str]:
-        """Who has this `lms_user_id` now, unless it is the student who got its work."""
-        found = self.having("lms", lms_id)
-        return set() if filed_under in found else found
-
     def misfiled(self, imported: Imported) -> list[str]:
         """Each student who was given work that the roster says is another's, and whose it is."""
         return [
             should_be(owner.student, rightful)
             for key, owner in imported.get(CANVAS, {}).items()
-            if (rightful := self.rightful(key, owner.student))
+            if (rightful := self.having("lms", key)) and owner.student not in rightful
         ]
 
     def with_name(self, name: str) -> set[str]:
