@@ -18,6 +18,7 @@ class Exercise(Struct, frozen=True):
     message: str = ""
     cell: str = ""  # the grade id of the cell that holds the points
     behaviour: str = ""  # the same for two wrong answers that fail in the same way
+    is_choice: bool = False  # a few guesses would find it, so a push's reply keeps its verdict back
 
     @property
     def is_wrong(self) -> bool:

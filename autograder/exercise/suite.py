@@ -6,6 +6,7 @@ import os
 import sys
 import traceback
 from collections import defaultdict
+from functools import cached_property
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -14,6 +15,7 @@ import pytest
 
 from autograder.course import Course
 from autograder.exercise import fixtures as plugin
+from autograder.exercise.choices import reads_a_choice
 from autograder.exercise.runner import Runner
 from autograder.exercise.slips import Slip
 from autograder.notebook.files import as_text
@@ -90,6 +92,15 @@ class Suite:
 
     def tests(self, name: str) -> list[pytest.Function]:
         return self.by_exercise.get(key_of(name), [])
+
+    @cached_property
+    def choices(self) -> set[str]:
+        """The keys of the exercises whose tests call `expect_choice` or `letters`."""
+        tests = (test for tests in self.by_exercise.values() for test in tests)
+        return {exercise_key(test) for test in tests if reads_a_choice(test, self.folder)}
+
+    def is_choice(self, name: str) -> bool:
+        return key_of(name) in self.choices
 
     def slips(self, name: str) -> list[Slip]:
         tests = self.tests(name)

@@ -127,6 +127,9 @@ class Marker:
         made = first.sitting.files_made()  # now, because the next run empties the folder
         exercises, replies, retries = SecondChances(first, self.is_exam(master)).give()
         exercises = self.blame_the_master(exercises, first.plan)
+        for check in first.plan.hidden:
+            if first.suite and first.suite.is_choice(check.name):
+                exercises[check] = replace(exercises[check], is_choice=True)
         result = replace(result, notes=[*result.notes, *retries, *stop_notes(cells, replies)])
         return Marked(
             with_exercises(result, master, cells, exercises),
