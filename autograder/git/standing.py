@@ -4,8 +4,10 @@ from datetime import timedelta
 
 from msgspec.structs import replace
 from nbgrader.apps.baseapp import NbGrader
+from rich.console import Console
 
 from autograder.exercise.score import Exercise, marks
+from autograder.git.choices import hides_choices, without_verdicts
 from autograder.gradebook.grade import Grade
 from autograder.gradebook.marks import Mark, MarkedNotebook
 from autograder.gradebook.term import Term
@@ -45,22 +47,42 @@ def standing(term: Term, student: str, name: str) -> str:
         if grade.has_copy_to_accept:
             console.print(NOT_ACCEPTED)
         console.print(receipt(name, grade))
-        for notebook in grade.notebooks:
-            if notebook.is_unreadable or not is_withheld:
-                result = as_it_stands(notebook)
-                total = (
-                    "" if grade.total is None else marks(grade.total_of(notebook), result.max_score)
-                )
-                print_result(result, console, total)
+        last = term.deadlines(name).last
+        until = f"until it is due, at {last:%Y-%m-%d %H:%M} UTC" if last else ""
         if is_withheld:
-            last = term.deadlines(name).last
-            until = f"until it is due, at {last:%Y-%m-%d %H:%M} UTC" if last else "by the staff"
-            console.print(f"Its marks are withheld {until}.")
-        elif grade.reasons:
-            console.print(f"There is no total yet: {'; '.join(grade.reasons)}.")
-        elif grade.penalty:
-            console.print(f"Late penalty: {number(grade.penalty)}, already taken off the total.")
+            for notebook in grade.notebooks:
+                if notebook.is_unreadable:
+                    print_result(as_it_stands(notebook), console, total_of(notebook, grade))
+            console.print(f"Its marks are withheld {until or 'by the staff'}.")
+        elif hides_choices(term, name, grade):
+            for notebook in map(without_verdicts, grade.notebooks):
+                print_result(as_it_stands(notebook), console, so_far(notebook))
+            wait = until or "until you get your feedback"
+            console.print(f"There is no total yet: a choice gets no verdict {wait}.")
+        else:
+            print_grade(grade, console)
     return text.get()
+
+
+def print_grade(grade: Grade, console: Console) -> None:
+    for notebook in grade.notebooks:
+        print_result(as_it_stands(notebook), console, total_of(notebook, grade))
+    if grade.reasons:
+        console.print(f"There is no total yet: {'; '.join(grade.reasons)}.")
+    elif grade.penalty:
+        console.print(f"Late penalty: {number(grade.penalty)}, already taken off the total.")
+
+
+def total_of(notebook: MarkedNotebook, grade: Grade) -> str:
+    out_of = sum(mark.exercise.max_score for mark in notebook.marks)
+    return "" if grade.total is None else marks(grade.total_of(notebook), out_of)
+
+
+def so_far(notebook: MarkedNotebook) -> str:
+    """The points of the exercises that have a mark, out of theirs alone, before any penalty."""
+    scored = [each for each in map(with_manual_mark, notebook.marks) if each.score is not None]
+    points, out_of = sum(each.score or 0 for each in scored), sum(e.max_score for e in scored)
+    return f"{marks(points, out_of)} so far" if scored else ""
 
 
 def receipt(name: str, grade: Grade) -> str:

@@ -73,11 +73,14 @@ class Term:
     def deadlines(self, name: str) -> Deadlines:
         return self.store(name).deadlines(self.course.settings)
 
+    def is_over(self, name: str) -> bool:
+        """Whether there is a due date, and it has passed along with every extension."""
+        last = self.deadlines(name).last
+        return last is not None and last < datetime.now(UTC)
+
     def is_withheld(self, name: str) -> bool:
         """Whether marks must still be kept from students. With no due date, they always are."""
-        last = self.deadlines(name).last
-        is_over = last is not None and last < datetime.now(UTC)
-        return self.course.settings.assignment(name).withhold and not is_over
+        return self.course.settings.assignment(name).withhold and not self.is_over(name)
 
     @cached_property
     def groups(self) -> Groups:

@@ -169,7 +169,10 @@ class Marker:
         The fault is then probably the test's, so a person must mark it.
         """
         wrong = [check for check, exercise in exercises.items() if exercise.is_wrong]
-        if untried := [check for check in wrong if check not in self.faults]:
+        # A right choice is tried too, or the wait for a push's reply would give it away.
+        suite = self.suite_for(plan.master)
+        choices = [check for check in plan.hidden if suite and suite.is_choice(check.name)]
+        if untried := [check for check in (*wrong, *choices) if check not in self.faults]:
             # Hidden tests cost time, so each waits until someone fails it. Assert cells run anyway.
             untried += [check for check in plan.master.checks if check not in plan.hidden]
             baseline = self.baseline(plan.master, untried)

@@ -16,7 +16,8 @@ import nbformat
 from nbclient import NotebookClient
 
 SECONDS_A_CELL = 60
-PASSED, FAILED, BLANK = "✓", "✗", "·"
+PASSED, FAILED, BLANK, RECORDED = "✓", "✗", "·", "?"
+NOT_JUDGED = "recorded, not judged"
 
 
 def is_started(notebook: Any) -> bool:
@@ -47,7 +48,9 @@ def checks_in(path: Path) -> Iterator[tuple[str, str, str]]:
                 continue
             name = role["grade_id"].removesuffix("_check")
             error = next((out for out in cell.outputs if out.output_type == "error"), None)
-            if error is None:
+            if error is None and any(NOT_JUDGED in out.get("text", "") for out in cell.outputs):
+                yield RECORDED, name, NOT_JUDGED
+            elif error is None:
                 yield PASSED, name, ""
             elif error.ename in ("NotAnswered", "NotImplementedError"):
                 yield BLANK, name, "Not answered."
