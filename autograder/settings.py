@@ -44,6 +44,7 @@ class Assignment(Section, frozen=True):
     extensions: dict[str, str] | None = None  # by student: their own due date
     withhold: bool = False  # a push is marked, but its marks are not shown until it is due
     groups: bool | None = None
+    reveal: tuple[str, ...] = ()  # files that are released although they hold a solution or a test
 
     @property
     def is_for_groups(self) -> bool:

@@ -32,4 +32,5 @@ def init_course(folder: Path) -> None:
     (folder / CONFIG_NAME).write_text(settings, encoding="utf-8")
     (folder / ".gitignore").write_text("\n".join(IGNORED_BY_GIT.split()) + "\n")
     add_workflows(template, folder)
-    build_course(load_course(folder), [])
+    # The bundled masters are known to pass, and running them would double the wait.
+    build_course(load_course(folder), [], try_masters=False)

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from autograder.authoring import stand_ins, variants
-from autograder.authoring.leaks import leaks
 from autograder.course import Course
 from autograder.exercise.suite import Suite, key_of
 from autograder.files import files_under
 from autograder.gradebook.folders import top_folder
+from autograder.leaks.search import leaks
 from autograder.marking.marker import Marker
 from autograder.marking.run import Run
 from autograder.marking.sitting import Sitting

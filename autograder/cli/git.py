@@ -15,7 +15,7 @@ def publish(folder: Path, /, *assignments: str, course: CourseFolder = None) -> 
 
     Args:
         folder: A new folder, or one that was published before.
-        assignments: Only these assignments.
+        assignments: Only these assignments. With none, all but the exams.
     """
     from autograder.git.publish import publish_course
 

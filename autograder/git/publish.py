@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from autograder.authoring.leaks import leaks
 from autograder.course import CannotRun, Course
 from autograder.files import is_litter, replace_file
 from autograder.git.repository import git, listed
 from autograder.gradebook.folders import top_folder
+from autograder.leaks.search import leaks
+from autograder.nbgrader_plugin.drawn import has_hook
 from autograder.nbgrader_plugin.install import nbgrader_in
 from autograder.notebook.files import read_notebook
 from autograder.notebook.master import Master, load_masters
@@ -29,7 +30,11 @@ def publish_course(course: Course, folder: Path, assignments: list[str]) -> None
         release = top_folder(app.coursedir, "release")
     if course.root.is_relative_to(folder) or {course.source, release} & {folder, *folder.parents}:
         raise CannotRun(f"{folder} holds the course's own files. Give a folder apart from them.")
-    names = assignments or [name for name in course.assignment_names() if (release / name).is_dir()]
+    released = [name for name in course.assignment_names() if (release / name).is_dir()]
+    exams = [] if assignments else [name for name in released if is_exam(course, name)]
+    names = assignments or [name for name in released if name not in exams]
+    if exams and not names:
+        raise CannotRun(f"An exam is published only if you name it: {', '.join(exams)}.")
     if not names:
         raise CannotRun(f"Nothing is released in {release}. Run foldlab build.")
     files = templates(course)
@@ -42,6 +47,15 @@ def publish_course(course: Course, folder: Path, assignments: list[str]) -> None
     if not (folder / ".git").exists():
         git("init", "--initial-branch=main", folder)
     print(f"Published {', '.join(names)} in {folder}. Look it over, then commit it.")
+    for name in exams:
+        print(f"Left out {name}: an exam is published only if you name it.")
+        if (folder / name).exists():
+            print(f"{folder / name} is already there. If it is too early for that, remove it.")
+
+
+def is_exam(course: Course, name: str) -> bool:
+    """Whether an assignment's marks are withheld, or each student has their own paper."""
+    return course.settings.assignment(name).withhold or has_hook(course, name, "variant_ids")
 
 
 def templates(course: Course) -> dict[str, bytes]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,7 +12,7 @@ from autograder.course import CannotRun, Course
 from autograder.gradebook.folders import folder_of, folders_in
 from autograder.marking.marker import Marker
 from autograder.marking.pool import run_jobs
-from autograder.notebook.code import functions_in
+from autograder.notebook.code import names_in
 
 if TYPE_CHECKING:
     from nbgrader.coursedir import CourseDirectory
@@ -29,9 +31,10 @@ def drawn_files(course: Course, assignments: list[str]) -> dict[Path, str]:
     return drawn
 
 
-def has_hook(course: Course, assignment: str) -> bool:
+def has_hook(course: Course, assignment: str, hook: str = HOOK) -> bool:
+    """Whether the assignment's hidden tests define or import this name. They are not run."""
     tests = course.tests_for(assignment)
-    return tests.exists() and HOOK in functions_in(tests.read_text(encoding="utf-8"))
+    return tests.exists() and hook in names_in(tests.read_text(encoding="utf-8")).binds
 
 
 def draw(marker: Marker, assignment: str) -> dict[Path, str]:
@@ -51,12 +54,24 @@ def differs(path: Path, text: str) -> bool:
     return not path.exists() or path.read_text(encoding="utf-8", errors="replace") != text
 
 
-def write_drawn(coursedir: CourseDirectory, drawn: dict[Path, str]) -> None:
+@contextlib.contextmanager
+def drawn_in_place(coursedir: CourseDirectory, drawn: dict[Path, str]) -> Iterator[None]:
+    """Write the files to source/. If the block fails, put back what was there."""
     for path, text in drawn.items():
         refuse_if_handed_out(coursedir, path, text)
-    for path, text in drawn.items():
-        if differs(path, text):
-            path.write_text(text, encoding="utf-8")
+    changed = [path for path, text in drawn.items() if differs(path, text)]
+    before = {path: path.read_bytes() for path in changed if path.exists()}
+    try:
+        for path in changed:
+            path.write_text(drawn[path], encoding="utf-8")
+        yield
+    except BaseException:
+        for path in changed:
+            if path in before:
+                path.write_bytes(before[path])
+            else:
+                path.unlink(missing_ok=True)
+        raise
 
 
 def refuse_if_handed_out(coursedir: CourseDirectory, path: Path, text: str) -> None:

@@ -17,8 +17,9 @@ from autograder.gradebook.cells import record_notebook
 from autograder.gradebook.folders import course_at, folder_of, folders_in, one_writer
 from autograder.gradebook.term import Term
 from autograder.nbgrader_plugin.converters import choose_notebooks
-from autograder.nbgrader_plugin.drawn import drawn_files, write_drawn
+from autograder.nbgrader_plugin.drawn import drawn_files, drawn_in_place
 from autograder.nbgrader_plugin.opening import errors_logged, open_term
+from autograder.nbgrader_plugin.release_checks import require_masters_pass, require_no_leaks
 from autograder.nbgrader_plugin.release_steps import RecordCells
 from autograder.notebook.master import load_master
 from autograder.notebook.stamp import is_typed_in
@@ -97,8 +98,10 @@ class GenerateAssignment(converters.GenerateAssignment):  # type: ignore[misc]
                 choose_notebooks(self, "source")
         with errors_logged(self.log):
             names = [name for name in names if self.force or self.is_new(name)]
-            write_drawn(self.coursedir, drawn_files(course_at(self.coursedir), names))
-            releases = self.make(names)
+            with drawn_in_place(self.coursedir, drawn_files(course_at(self.coursedir), names)):
+                releases = self.make(names)
+                for warning in require_masters_pass(self, names):
+                    self.log.warning("%s", warning)
             for path in self.put_in_place(releases):
                 self.log.warning("%s", why_kept(path))
             for release in releases if self.coursedir.notebook_id == "*" else []:
@@ -112,7 +115,10 @@ class GenerateAssignment(converters.GenerateAssignment):  # type: ignore[misc]
         return not exists
 
     def make(self, names: list[str]) -> list[Release]:
-        return [Staging(coursedir=self.coursedir, parent=self).release(name) for name in names]
+        """Make the releases in memory, and refuse if any would give something away."""
+        releases = [Staging(coursedir=self.coursedir, parent=self).release(name) for name in names]
+        require_no_leaks(self, {release.assignment: release.files for release in releases})
+        return releases
 
     def put_in_place(self, releases: list[Release]) -> list[Path]:
         """Write the gradebook and the files. Returns the typed-in notebooks that were kept."""

@@ -7,6 +7,7 @@ import pytest
 from autograder.course import CannotRun, load_course
 from autograder.git.publish import publish_course
 from tests.support import Work, run
+from tests.tiny import configure
 
 
 def publish(course, folder, *assignments):
@@ -91,3 +92,28 @@ def test_a_secret_is_found_whatever_its_folder_is_called(built_tiny, tmp_path):
 def test_the_course_itself_is_no_place_to_publish(built_tiny):
     with pytest.raises(CannotRun, match="the course's own files"):
         publish(built_tiny, built_tiny)
+
+
+def withheld(course):
+    configure(course, "assignments: {lab2: {withhold: true}}")
+
+
+def with_variants(course):
+    with (course / "tests/hidden/test_lab2.py").open("a") as tests:
+        tests.write("\n\ndef variant_ids(exercise):\n    return []\n")
+
+
+@pytest.mark.parametrize("make_an_exam", [withheld, with_variants])
+def test_an_exam_is_published_only_by_name(course, tmp_path, make_an_exam):
+    make_an_exam(course)
+    said = run("foldlab", "publish", tmp_path, cwd=course).stdout
+    assert "Left out lab2" in said and "already there" not in said
+    assert [path.parent.name for path in tmp_path.glob("*/*.ipynb")] == ["lab1"]
+
+    publish(course, tmp_path, "lab2")
+    assert "lab2 is already there" in run("foldlab", "publish", tmp_path, cwd=course).stdout
+    assert (tmp_path / "lab2/halves.ipynb").exists()
+
+    shutil.rmtree(course / "assignments/lab1")
+    with pytest.raises(CannotRun, match="only if you name it: lab2"):
+        publish(course, tmp_path)

@@ -1,0 +1,1 @@
+"""Search the files meant for students for solutions, hidden tests and the seed."""

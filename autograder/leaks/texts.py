@@ -1,0 +1,106 @@
+"""Get the text out of a file, whatever it is called: a notebook, a web page, an archive."""
+
+import bz2
+import contextlib
+import gzip
+import html
+import io
+import json
+import lzma
+import mimetypes
+import re
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any
+
+from autograder.notebook.files import MAX_BYTES
+
+LARGEST_SCRIPT = 1_000_000  # bytes; a larger file is data, unless it is a notebook or a page
+HEAD = 20_000  # bytes that are read of a data file
+MOST_MEMBERS = 500
+MOST_NESTED = 3
+DATA_SUFFIXES = (".csv", ".tsv", ".npy", ".parquet")
+DOCUMENT = re.compile(rb'"cell_type"|"cells"|<html|<!doctype html', re.IGNORECASE)
+MARKUP = re.compile(r"</?[a-zA-Z][^<>]*>|\x1b\[[\d;]*m")  # a tag, or a terminal's colour
+COMPRESSIONS: dict[bytes, Callable[[io.BytesIO], io.BufferedIOBase]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+# zipfile raises RuntimeError for a password, and for a method that it does not know.
+DAMAGED = (
+    *(OSError, EOFError, ValueError, RuntimeError),
+    *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError),
+)
+
+
+def unpacked(name: str, content: bytes, depth: int = 0) -> Iterator[tuple[str, bytes]]:
+    """Yield the file, and then each file inside it if it is an archive."""
+    yield name, content
+    with contextlib.suppress(*DAMAGED):
+        for member, inner in islice(members_of(content), MOST_MEMBERS * (depth < MOST_NESTED)):
+            yield from unpacked(f"{name}/{member}" if member else name, inner, depth + 1)
+
+
+def members_of(content: bytes) -> Iterator[tuple[str, bytes]]:
+    """Yield the name and content of an archive's files. One that is only compressed has no name."""
+    file = io.BytesIO(content)
+    if content.startswith(b"PK\x03\x04"):
+        with zipfile.ZipFile(file) as archive:
+            # Notebooks and scripts first, in case thousands of data files come before them.
+            for name in sorted(archive.namelist(), key=lambda name: "py" not in name):
+                if not is_data(name):
+                    with archive.open(name) as member:
+                        yield name, member.read(MAX_BYTES)
+    elif content.startswith(b"ustar", 257):
+        with tarfile.open(fileobj=file) as tar:
+            for entry in tar:
+                if entry.isfile() and not is_data(entry.name) and (part := tar.extractfile(entry)):
+                    yield entry.name, part.read(MAX_BYTES)
+    for signature, open_compressed in COMPRESSIONS.items():
+        if content.startswith(signature):
+            yield "", open_compressed(file).read(MAX_BYTES)
+
+
+def is_data(name: str) -> bool:
+    """Whether the name is that of a table, an array, a picture, a sound or a film."""
+    kind = mimetypes.guess_type(name)[0] or ""
+    is_media = kind.startswith(("image/", "audio/", "video/")) and "svg" not in kind
+    return is_media or name.lower().endswith(DATA_SUFFIXES)
+
+
+def texts_in(name: str, content: bytes) -> Iterator[tuple[str, str]]:
+    """Yield each place in a file, and its text. A notebook's places are its cells."""
+    is_large = len(content) > LARGEST_SCRIPT or is_data(name)
+    if is_large and not DOCUMENT.search(content[:HEAD].replace(b"\0", b"")):
+        content = content[:HEAD]
+    # Both, because a binary file with some text in it can look like UTF-16.
+    for encoding in dict.fromkeys([json.detect_encoding(content), "utf-8"]):
+        for place, text in parts_of(content.decode(encoding, errors="replace")):
+            yield name + place, text
+            if "</" in text or "\x1b" in text:
+                yield name + place, html.unescape(MARKUP.sub("", text))
+
+
+def parts_of(text: str) -> list[tuple[str, str]]:
+    """Split a notebook into its cells and its metadata. Any other text is one part."""
+    with contextlib.suppress(ValueError, RecursionError):
+        match json.loads(text.removeprefix("\ufeff")):
+            case {"cells": list(cells), **rest}:
+                parts = [(f", cell {n},", strings_in(cell)) for n, cell in enumerate(cells, 1)]
+                return [*parts, ("", strings_in(rest))]
+    # A damaged notebook, or an editor's swap file, still has its lines in JSON's form.
+    unescaped = text.replace("\\n", "\n").replace('\\"', '"').replace("\0", "\n")
+    return [("", each) for each in dict.fromkeys([text, unescaped])]
+
+
+def strings_in(data: Any) -> str:
+    """Join all the strings in some JSON, each on a new line."""
+    if isinstance(data, dict):
+        data = list(data.values())
+    if isinstance(data, list):
+        return "\n".join(map(strings_in, data))
+    return data if isinstance(data, str) else ""
