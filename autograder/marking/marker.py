@@ -15,6 +15,7 @@ from autograder.files import Files
 from autograder.marking.marked import Marked, hold_if_needed, not_marked
 from autograder.marking.outputs import feedback_output, outputs_of, score_outputs
 from autograder.marking.plan import Plan
+from autograder.marking.refused import hold_refused
 from autograder.marking.result import Result
 from autograder.marking.run import Run
 from autograder.marking.second_chances import SecondChances
@@ -126,7 +127,7 @@ class Marker:
         first.run(first.plan.steps(), master.checks)
         made = first.sitting.files_made()  # now, because the next run empties the folder
         exercises, replies, retries = SecondChances(first, self.is_exam(master)).give()
-        exercises = self.blame_the_master(exercises, first.plan)
+        exercises = self.blame_the_master(hold_refused(exercises, first), first.plan)
         for check in first.plan.hidden:
             if first.suite and first.suite.is_choice(check.name):
                 exercises[check] = replace(exercises[check], is_choice=True)

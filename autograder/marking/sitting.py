@@ -9,6 +9,7 @@ from autograder.files import Files
 from autograder.notebook.repair import Placed
 from autograder.sandbox.fork_server import ForkServer
 from autograder.sandbox.messages import Call, Execute, Leave, Look, Reply
+from autograder.sandbox.refusals import Refusals
 from autograder.sandbox.session import Session
 from autograder.values.failures import NOT_CALLABLE, STOPPED, Failure, OutOfPatience, Stopped
 
@@ -24,6 +25,7 @@ class Conditions:
     files: Files
     labels: dict[Placed, str]  # each cell's number, for tracebacks and notes
     cuts: dict[Placed, int] = field(default_factory=dict)  # how many statements a cell may run
+    refusals: Refusals = field(default_factory=dict)
     stops: int = 0  # how many shells have been replaced
     began: float = field(default_factory=time.monotonic)
 
@@ -58,7 +60,9 @@ class Sitting:
                 raise OutOfPatience(f"It hung or crashed more than {MAX_STOPS} times.")
             if self.session is not None:
                 conditions.stops += 1
-            self.session = Session(conditions.fork_server, conditions.files, conditions.deadline)
+            self.session = Session(
+                conditions.fork_server, conditions.files, conditions.deadline, conditions.refusals
+            )
             self.is_forked = False
             for placed in self.history:
                 if self.session.is_open:

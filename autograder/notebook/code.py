@@ -59,6 +59,18 @@ def names_under(top: ast.AST) -> Names:
     return Names(frozenset(binds - {""}), frozenset(uses - {""}))
 
 
+def changed_by(statement: ast.stmt) -> set[str]:
+    """Return the global names that a statement binds, or whose values it plainly adds to."""
+    names = set(names_under(statement).binds)
+    for node in () if isinstance(statement, SCOPES) else ast.walk(statement):
+        match node:
+            case ast.Subscript(ast.Name(name), _, ast.Store()):
+                names.add(name)
+            case ast.Attribute(ast.Name(name), "append" | "extend" | "update" | "add"):
+                names.add(name)
+    return names
+
+
 def bound_by(node: ast.AST) -> str:
     """Return the name that this node binds, or ""."""
     match node:

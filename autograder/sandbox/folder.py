@@ -4,7 +4,7 @@ import os
 import shutil
 import stat
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 
 BLOCK = 4096
@@ -12,13 +12,17 @@ MAX_DEPTH = 40
 MAX_KEPT_BYTES = 32_000_000
 
 
-def entries(folder: str, depth: int = 0) -> Iterator[tuple[str, os.stat_result]]:
+def entries(
+    folder: str, depth: int = 0, skip: Container[str] = ()
+) -> Iterator[tuple[str, os.stat_result]]:
     """Yield the path and status of everything under a folder, without following links."""
     if depth > MAX_DEPTH:
         raise PermissionError("folders are nested too deeply to measure")
     try:
         with os.scandir(folder) as listing:
             for entry in listing:
+                if entry.name in skip:
+                    continue
                 yield entry.path, entry.stat(follow_symlinks=False)
                 if entry.is_dir(follow_symlinks=False):
                     yield from entries(entry.path, depth + 1)
@@ -26,10 +30,10 @@ def entries(folder: str, depth: int = 0) -> Iterator[tuple[str, os.stat_result]]
         pass  # removed while it was being read
 
 
-def size_of(folder: Path) -> float:
+def size_of(folder: Path, skip: Container[str] = ()) -> float:
     """Return the bytes that a folder takes up, or infinity if it cannot be measured."""
     try:
-        return sum(max(status.st_size, BLOCK) for _, status in entries(str(folder)))
+        return sum(max(status.st_size, BLOCK) for _, status in entries(str(folder), skip=skip))
     except OSError:
         return float("inf")
 
@@ -55,9 +59,11 @@ def changed_files(folder: Path, before: dict[str, tuple[int, int]]) -> dict[str,
     return made
 
 
-def empty(folder: Path) -> None:
-    """Delete everything in a folder."""
+def empty(folder: Path, skip: Container[str] = ()) -> None:
+    """Delete everything in a folder, apart from the children with these names."""
     for child in folder.iterdir():
+        if child.name in skip:
+            continue
         try:
             if child.is_dir():
                 shutil.rmtree(child)

@@ -13,8 +13,8 @@ import msgspec
 
 from autograder.course import CannotRun, Course
 from autograder.sandbox.folder import empty
-from autograder.sandbox.messages import Channel, Setup
-from autograder.sandbox.paths import library_folders, readable_paths
+from autograder.sandbox.messages import PROCESSORS, USER, Channel, Setup
+from autograder.sandbox.paths import library_folders, readable_paths, temporary_folders
 from autograder.sandbox.watch import MEGABYTE
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -45,6 +45,11 @@ def server_environment() -> dict[str, str]:
         "NBGRADER_EXECUTION": "autograde",
         "PYTHONBREAKPOINT": "0",
         "PIP_NO_INDEX": "1",
+        "USER": USER,
+        "LOGNAME": USER,
+        "PYTHON_CPU_COUNT": str(PROCESSORS),
+        # `n_jobs` runs its jobs in turn: each worker would spend a second of the limit on imports.
+        "JOBLIB_MULTIPROCESSING": "0",
     }
 
 
@@ -60,7 +65,16 @@ class ForkServer:
         if not settings.trust and sys.platform != "linux":
             raise NoSandbox("it needs Linux")
         readable = None if settings.trust else readable_paths(course)
-        self.folder = Path(tempfile.mkdtemp(prefix="foldlab-")).resolve()
+        self.root = Path(tempfile.mkdtemp(prefix="foldlab-")).resolve()
+        self.folder = self.root / "own"
+        temporary = {} if readable is None else temporary_folders(readable, self.folder)
+        # Each folder that a shell can write in, with the names of the server's mount points there.
+        self.writable: dict[Path, set[str]] = {self.folder: set()}
+        for place, kept in temporary.items():
+            mount_points = {Path(path).relative_to(place).parts[0] for path in kept}
+            self.writable[self.root / Path(place).name] = mount_points
+        for folder in self.writable:
+            folder.mkdir()
         ours, theirs = socket.socketpair()
         with theirs:
             self.server = subprocess.Popen(
@@ -80,7 +94,9 @@ class ForkServer:
             )
         self.control = Channel(ours)
         setup = Setup(
+            root=str(self.root),
             folder=str(self.folder),
+            temporary=temporary,
             readable=readable,
             libraries=library_folders(),
             network=settings.network,
@@ -96,12 +112,12 @@ class ForkServer:
             self.loaded.update(new)
             self.tell(new)
 
-    def start_shell(self, connection: socket.socket) -> int:
-        """Fork a shell that talks on this socket. Returns its process id."""
+    def start_shell(self, connection: socket.socket) -> None:
+        """Fork a shell that talks on this socket."""
         self.tell("start")
         with contextlib.suppress(ConnectionError):
             socket.send_fds(self.control.connection, [b"."], [connection.fileno()])
-        return int(self.hear())
+        self.hear()
 
     def end_shell(self) -> tuple[int, int]:
         """Kill the shell and its children, and wait for them.
@@ -129,6 +145,6 @@ class ForkServer:
     def close(self) -> None:
         self.control.connection.close()
         self.server.wait()
-        if self.folder.exists():  # the server may not chmod, so it can leave files behind
-            empty(self.folder)
-            self.folder.rmdir()
+        if self.root.exists():  # the server may not chmod, so it can leave files behind
+            empty(self.root)
+            self.root.rmdir()

@@ -15,12 +15,17 @@ Wait = Callable[[int], None]
 MAX_FRAME_BYTES = 16_000_000
 # No HTML, SVG or JavaScript: what a student displays is opened by the staff.
 SHOWN_TYPES = ["text/plain", "image/png", "image/jpeg"]
+# What student code is told of the machine, whichever one marks it.
+USER = "student"
+PROCESSORS = 4
 
 
 class Setup(Struct):
     """The fork server's settings, sent once when it starts."""
 
+    root: str  # holds `folder`, and the folders that stand in for /tmp and /dev/shm
     folder: str
+    temporary: dict[str, list[str]]  # for each of those two, the paths in it that stay in view
     readable: list[str] | None  # None runs code unconfined
     libraries: list[str]
     network: bool

@@ -1,5 +1,6 @@
 """What student code may read: the system and Python, but never a course."""
 
+import os
 import site
 import sys
 import sysconfig
@@ -14,11 +15,14 @@ SYSTEM = (
     "/usr/local/bin", "/usr/local/lib", "/dev/urandom", "/dev/random", "/dev/zero",
     "/etc/ld.so.cache", "/etc/localtime", "/etc/alternatives", "/etc/mime.types",
     "/etc/fonts", "/var/cache/fontconfig",
+    "/sys/devices/system/cpu", "/sys/fs/cgroup/cpu.max",
+    "/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "/sys/fs/cgroup/cpu/cpu.cfs_period_us",
 )  # fmt: skip
 NETWORK = (
     "/etc/hosts", "/etc/resolv.conf", "/etc/nsswitch.conf", "/etc/gai.conf",
     "/etc/ssl/certs", "/etc/pki/tls/certs",
 )  # fmt: skip
+TEMPORARY = ("/tmp", "/dev/shm")
 # A course may grant its own data/ folder, but not what holds answers or marks.
 NEVER_GRANTED = (
     "reference", "solution", "tests", "assignments", "submitted", "autograded", "feedback",
@@ -58,3 +62,19 @@ def readable_paths(course: Course) -> list[str]:
     # Landlock can only allow, so a folder that holds a secret is allowed piece by piece.
     allowed = [part for path in wanted + course.granted for part in around(path, staff)]
     return sorted(set(map(str, allowed)))
+
+
+def temporary_folders(readable: list[str], writable: Path) -> dict[str, list[str]]:
+    """List the folders to cover with private ones, each with the paths in it that must stay."""
+
+    def is_readable(path: Path) -> bool:
+        return not {str(each) for each in (path, *path.parents)}.isdisjoint(readable)
+
+    # `readable` has no links in it, but sys.path may reach a library through one, such as lib64.
+    libraries = (name for name in library_folders() if is_readable(Path(name).resolve()))
+    needed = [*sorted({*readable, *filter(os.path.exists, libraries)}), str(writable)]
+    return {
+        str(place): [path for path in needed if path.startswith(f"{place}/")]
+        for place in (Path(name).resolve() for name in TEMPORARY)
+        if place.is_dir() and not is_readable(place)
+    }

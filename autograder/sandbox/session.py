@@ -14,6 +14,7 @@ from autograder.files import Files, write_file
 from autograder.sandbox.folder import changed_files, empty, versions
 from autograder.sandbox.fork_server import ForkServer, NoSandbox
 from autograder.sandbox.messages import Call, Channel, Execute, Reply, Request
+from autograder.sandbox.refusals import RefusalLog, Refusals
 from autograder.sandbox.watch import TICK, Watch
 from autograder.values.failures import OutOfPatience, Stopped
 
@@ -24,30 +25,35 @@ FORKS_BETWEEN_COUNTS = 16
 class Session:
     """One sandboxed shell, in a fresh working folder that holds `files`.
 
-    If a request raises Stopped, the shell has been killed and the session is closed.
+    If a request raises Stopped, the shell has been killed and the session is closed. What the
+    sandbox refuses the shell is added to `found`.
     """
 
-    def __init__(self, fork_server: ForkServer, files: Files, deadline: float) -> None:
+    def __init__(
+        self, fork_server: ForkServer, files: Files, deadline: float, found: Refusals | None = None
+    ) -> None:
         self.fork_server = fork_server
         self.deadline = deadline
         self.work = fork_server.folder / "work"
         self.fill(files)
         self.connection, theirs = socket.socketpair()
         with theirs:
-            pid = fork_server.start_shell(theirs)
+            fork_server.start_shell(theirs)
         self.is_open = True
         self.forks = 0
         self.steps = 0
         greeting, self.listeners, _, _ = socket.recv_fds(self.connection, 1000, 1)
-        if greeting != b".":
+        if not greeting.isdigit():  # its process id, or else why it could not start
             self.close()
             raise NoSandbox(greeting.decode() or "the shell did not start")
         self.connection.setblocking(False)
         self.channel = Channel(self.connection, self.wait)
-        self.watch = Watch(pid, fork_server.folder, fork_server.limits)
+        self.watch = Watch(int(greeting), fork_server.writable, fork_server.limits)
+        self.refusals = RefusalLog(fork_server.folder, {} if found is None else found)
 
     def fill(self, files: Files) -> None:
-        empty(self.fork_server.folder)
+        for folder, mount_points in self.fork_server.writable.items():
+            empty(folder, mount_points)
         self.work.mkdir()
         (self.fork_server.folder / "home").mkdir()
         for name, content in files.items():
@@ -66,6 +72,7 @@ class Session:
     def ask(self, request: Request) -> Reply:
         """Send a request and return the reply. Raise Stopped on a crash or a broken limit."""
         self.watch.restart()
+        reply = Reply()
         try:
             self.channel.send(request)
             reply = REPLIES.decode(self.channel.receive())
@@ -77,6 +84,9 @@ class Session:
             raise self.stop(Stopped(cause_of_death(self.close()))) from None
         except Stopped as stopped:
             raise self.stop(stopped) from None
+        finally:
+            if self.listeners:  # an unconfined shell has none, and is refused nothing
+                self.refusals.collect(request, reply)
         return reply
 
     def stop(self, stopped: Stopped) -> Stopped:
@@ -96,23 +106,22 @@ class Session:
             if time.monotonic() > self.deadline:
                 raise OutOfPatience("The notebook as a whole ran for too long to be marked.")
             if self.listeners and events.get(self.listeners[0], 0) & select.POLLIN:
-                self.allow_fork()
+                self.supervise()
             self.watch.tick()
             if self.connection.fileno() in events:
                 return
 
-    def allow_fork(self) -> None:
-        """Approve a fork that seccomp has paused, counting the processes now and then.
+    def supervise(self) -> None:
+        """Answer a call that seccomp has paused, counting the processes now and then.
 
         RLIMIT_NPROC would be simpler, but it does not apply to root.
         """
-        from seccompy.notify import Listener, RespFlag
+        from autograder.sandbox.supervisor import answer  # only Linux has seccomp
 
         self.forks += 1
         if self.forks % FORKS_BETWEEN_COUNTS == 0:
             self.watch.measure()
-        with contextlib.suppress(OSError), Listener(os.dup(self.listeners[0])) as listener:
-            listener.respond(listener.recv().id, flags=RespFlag.CONTINUE)
+        answer(self.listeners[0], self.fork_server.folder)
 
     def close(self) -> int:
         """Kill the shell, and return its exit status."""

@@ -20,11 +20,11 @@ MEGABYTE = 2**20
 
 
 class Watch:
-    def __init__(self, group: int, folder: Path, limits: Limits) -> None:
+    def __init__(self, group: int, folders: dict[Path, set[str]], limits: Limits) -> None:
         self.group = group
-        self.folder = folder
+        self.folders = folders  # each with the names in it that are not the submission's
         self.limits = limits
-        self.disk_limit = size_of(folder) + limits.disk_mb * MEGABYTE
+        self.disk_limit = self.bytes_on_disk() + limits.disk_mb * MEGABYTE
         self.restart()
 
     def restart(self) -> None:
@@ -91,12 +91,16 @@ class Watch:
     def out_of_memory(self) -> Stopped:
         return Stopped(f"used more than the memory limit of {self.limits.memory_mb} MB")
 
+    def bytes_on_disk(self) -> float:
+        return sum(size_of(folder, skip) for folder, skip in self.folders.items())
+
     def check_disk(self, deleted: int = 0) -> None:
-        if size_of(self.folder) + deleted >= self.disk_limit:
+        if self.bytes_on_disk() + deleted >= self.disk_limit:
             limit = f"the disk limit of {self.limits.disk_mb} MB"
             raise Stopped(f"wrote more than {limit}, or folders that cannot be measured")
-        if shutil.disk_usage(self.folder).free < MEGABYTE:
-            raise OSError(errno.ENOSPC, "The grader's disk is full", str(self.folder))
+        folder = next(iter(self.folders))  # they are all on one disk
+        if shutil.disk_usage(folder).free < MEGABYTE:
+            raise OSError(errno.ENOSPC, "The grader's disk is full", str(folder))
 
 
 def deleted_bytes(pid: int) -> int:

@@ -20,14 +20,14 @@ from autograder.files import around
 from autograder.sandbox.fork_server import ForkServer
 from autograder.sandbox.messages import Execute
 from autograder.sandbox.paths import readable_paths
-from autograder.sandbox.session import Session, for_own_code
+from autograder.sandbox.session import Session
 from autograder.values.failures import Stopped
+from tests.sandbox.shells import STARTS, attempt, needs_the_sandbox
 from tests.support import ROOT, Work, grade, lost, run
 
 pytest_plugins = ["tests.tiny.rich_fixtures"]
 
-CONFINED = not for_own_code(load_course(ROOT)).settings.trust
-pytestmark = pytest.mark.skipif(not CONFINED and not os.getenv("CI"), reason="no sandbox here")
+pytestmark = needs_the_sandbox
 SECRET = "a secret of the test's own making"
 
 
@@ -48,6 +48,9 @@ def world(copy_of, built_rich, tmp_path_factory):
         udp.bind(("127.0.0.1", 0))
         local = stack.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
         local.bind(str(outside / "s"))
+        stream = stack.enter_context(socket.socket(socket.AF_UNIX))
+        stream.bind(str(outside / "t"))
+        stream.listen()
         yield SimpleNamespace(
             course=course,
             outside=outside,
@@ -58,25 +61,18 @@ def world(copy_of, built_rich, tmp_path_factory):
         )
 
 
-@pytest.fixture(scope="module")
-def servers(world):
+@pytest.fixture(scope="module", params=STARTS)
+def servers(world, request):
+    start = STARTS[request.param]
     course = load_course(world.course)
     made = {
-        "confined": ForkServer(course),
+        "confined": start(course),
         "trusted": ForkServer(course.with_settings(trust=True)),
-        "granted": ForkServer(
-            course.with_settings(network=True, read_paths=("data", "tests", ".."))
-        ),
+        "granted": start(course.with_settings(network=True, read_paths=("data", "tests", ".."))),
     }
     yield made
     for server in made.values():
         server.close()
-
-
-def attempt(server, source):
-    with contextlib.closing(Session(server, {}, math.inf)) as session:
-        prelude = "import os, resource, signal, socket, subprocess\n"
-        return session.ask(Execute(prelude + source, "1", is_students=True))
 
 
 REFUSED = {
@@ -102,6 +98,13 @@ REFUSED = {
     "connect": "socket.create_connection({tcp}).close()",
     "send a datagram": "socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', {udp})",
     "send from a pair": "socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'x', '{outside}/s')",
+    "connect locally": "socket.socket(socket.AF_UNIX).connect('{outside}/t')",
+    "climb to a socket": (
+        "socket.socket(socket.AF_UNIX).connect(os.getcwd() + '/..' * 6 + '{outside}/t')"
+    ),
+    "read a command line": "open('/proc/{pid}/cmdline').read()",
+    "read the kernel's settings": "open('/proc/cmdline').read()",
+    "list the kernel's settings": "os.listdir('/proc/sys')",
     "signal": "os.kill({pid}, signal.SIGCONT)",
     "change a limit": "resource.prlimit({pid}, resource.RLIMIT_CORE, (0, 0))",
     "change a priority": "os.setpriority(os.PRIO_PROCESS, {pid}, 19)",
@@ -163,13 +166,17 @@ def test_no_capabilities(servers):
 
 
 def test_children_do_not_outlive_the_submission(servers):
-    start = "subprocess.Popen(['sleep', '600'], start_new_session={}).pid"
+    start = "import subprocess; subprocess.Popen(['sleep', '600'], start_new_session={})"
 
-    def pid(kind, leaves):
-        return int(attempt(servers[kind], start.format(leaves)).outputs[0].data["text/plain"])
+    def child(kind, leaves):
+        # Found from outside, since a process has another id in the sandbox.
+        with contextlib.closing(Session(servers[kind], {}, math.inf)) as session:
+            session.ask(Execute(start.format(leaves), "1", is_students=True))
+            (found,) = psutil.Process(session.watch.group).children()
+        return found
 
-    assert not psutil.pid_exists(pid("confined", False))
-    survivor = psutil.Process(pid("trusted", True))
+    assert not child("confined", False).is_running()
+    survivor = child("trusted", True)
     assert survivor.is_running()
     survivor.kill()
 

@@ -15,6 +15,7 @@ from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
+from autograder.sandbox.inside.refusals import record_uncaught
 from autograder.sandbox.messages import SHOWN_TYPES, Output
 from autograder.values.failures import Failure
 
@@ -90,6 +91,7 @@ def is_incidental() -> bool:
 
 def describe(error: BaseException) -> Failure:
     """Convert an exception to a Failure, naming the student's function that raised it."""
+    record_uncaught(error)
     codes = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)]
     own = [code.co_name for code in codes if code.co_filename.startswith(STUDENT_FILE)]
     text = clean(str(error)[:500])

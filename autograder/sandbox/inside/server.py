@@ -10,18 +10,21 @@ import gc
 import importlib
 import mmap
 import os
-import random
 import resource
 import shutil
 import signal
 import socket
 import sys
+import tempfile
 from typing import TYPE_CHECKING, NoReturn
 
 import msgspec
-import numpy.random
+import numpy
 
+from autograder.sandbox.inside import adapt
 from autograder.sandbox.inside.capture import Shell
+from autograder.sandbox.inside.namespaces import Namespaces, continue_in_namespaces
+from autograder.sandbox.inside.refusals import Recorder
 from autograder.sandbox.inside.shell import Responder
 from autograder.sandbox.messages import Call, Channel, Execute, Setup
 from autograder.values.codec import encode
@@ -57,15 +60,19 @@ def main(control: socket.socket) -> None:
             while control.recv(4096):
                 pass  # keep the folder until the trusted side has read the error and hung up
     with contextlib.suppress(RecursionError):
-        shutil.rmtree(setup.folder, ignore_errors=True)
+        shutil.rmtree(setup.root, ignore_errors=True)
 
 
 def serve(requests: Channel, setup: Setup) -> None:
-    walls = None
+    walls = namespaces = None
     if setup.readable is not None:
         from autograder.sandbox.inside.confine import Walls
 
-        walls = Walls(setup.readable, setup.folder, setup.network)
+        namespaces = continue_in_namespaces(setup)
+        walls = Walls(setup.readable, setup.folder, setup.network, namespaces)
+        if not namespaces:
+            adapt.do_without_namespaces()
+    adapt.adapt_to_the_sandbox()
     shell = Shell.start(os.path.dirname(setup.folder))
     rehearse(shell, requests)
     preload(["numpy"])
@@ -78,7 +85,7 @@ def serve(requests: Channel, setup: Setup) -> None:
         steps = step_counter()
         if not (child := os.fork()):
             requests.connection.close()
-            become_shell(socket.socket(fileno=descriptor), shell, walls, setup, steps)
+            become_shell(socket.socket(fileno=descriptor), shell, walls, namespaces, setup, steps)
         os.close(descriptor)
         try:
             with contextlib.suppress(OSError):  # the child does the same; either may be first
@@ -115,20 +122,28 @@ def preload(modules: list[str]) -> None:
 
 
 def become_shell(
-    connection: socket.socket, shell: Shell, walls: "Walls | None", setup: Setup, steps: memoryview
+    connection: socket.socket,
+    shell: Shell,
+    walls: "Walls | None",
+    namespaces: Namespaces | None,
+    setup: Setup,
+    steps: memoryview,
 ) -> NoReturn:
     """In a new fork: enter the sandbox, greet the trusted side, and serve its requests."""
     try:
         os.setpgid(0, 0)
+        pid = namespaces.enter() if namespaces else os.getpid()
         settle_in(setup)
         try:
             listener = [walls.enter()] if walls else []
         except OSError as error:
             connection.sendall(str(error).encode())
             raise
-        socket.send_fds(connection, [b"."], listener)
+        socket.send_fds(connection, [str(pid).encode()], listener)
         for descriptor in listener:
             os.close(descriptor)
+        if walls:
+            Recorder(setup.folder, shell.user_ns, setup.network).start()
         Responder(shell, Channel(connection), steps).serve()
     finally:
         os._exit(1)
@@ -139,6 +154,7 @@ def settle_in(setup: Setup) -> None:
     work, home = os.path.join(setup.folder, "work"), os.path.join(setup.folder, "home")
     os.chdir(work)
     os.environ.update(HOME=home, TMPDIR=home)
+    tempfile.tempdir = None  # a library that the server loaded may have looked it up already
     sys.path[:] = [work, *setup.libraries]
     errors = os.open(os.path.join(setup.folder, "stderr"), os.O_RDWR | os.O_CREAT | os.O_APPEND)
     os.dup2(errors, 2)  # until now it was the grader's
@@ -153,11 +169,7 @@ def settle_in(setup: Setup) -> None:
     }.items():
         with contextlib.suppress(ValueError):  # already lower than this
             resource.setrlimit(limit, (value, value))
-    # The same submission gets the same mark, even if it draws random numbers.
-    numpy.random.seed(0)
-    numpy.random.bit_generator.randbits = random.Random(0).getrandbits  # type: ignore[attr-defined]
-    random.seed(0)
-    os.register_at_fork(after_in_child=lambda: random.seed(0))  # Python reseeds it in a fork
+    adapt.fix_random_numbers()
 
 
 def end_group(leader: int) -> int:

@@ -7,6 +7,7 @@ import builtins
 import inspect
 import linecache
 import os
+import threading
 from asyncio import run as run_coroutine
 from collections.abc import Callable
 from typing import Any, NoReturn
@@ -60,12 +61,22 @@ class Responder:
             self.steps[0] = 0
             if isinstance(request, Leave):
                 os._exit(0)
-            if isinstance(request, Call) and not self.is_probe and self.fork_and_wait():
+            if isinstance(request, Call) and self.should_fork() and self.fork_and_wait():
                 continue
             self.shell.collect()
             self.channel.send(
                 self.run(request) if isinstance(request, Execute) else self.ask(request)
             )
+
+    def should_fork(self) -> bool:
+        """Whether a call needs a new probe.
+
+        A fork has none of the shell's threads, so a pool that a cell left open would hang in it.
+        The shell then takes the calls itself and ends at `Leave`, and the cells are replayed.
+        """
+        threads = [each for each in threading.enumerate() if type(each).__name__ != "TMonitor"]
+        self.is_probe |= len(threads) > 1  # nothing waits for a TMonitor, which is tqdm's
+        return not self.is_probe
 
     def fork_and_wait(self) -> bool:
         """Fork a probe. Return False in it, and True in the shell once it has ended.
