@@ -6,7 +6,7 @@ import zoneinfo
 from datetime import UTC, datetime
 from pathlib import Path
 from types import UnionType
-from typing import Annotated, Any, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import msgspec
 from msgspec import Meta, Struct, field
@@ -44,6 +44,7 @@ class Assignment(Section, frozen=True):
     extensions: dict[str, str] | None = None  # by student: their own due date
     withhold: bool = False  # a push is marked, but its marks are not shown until it is due
     groups: bool | None = None
+    practice: Literal["full", "form"] = "full"  # what its checks judge; an exam's judge only form
     reveal: tuple[str, ...] = ()  # files that are released although they hold a solution or a test
 
     @property

@@ -28,8 +28,9 @@ from autograder.notebook.master import load_master
 from autograder.notebook.recognise import likeness
 from autograder.notebook.repair import repair
 from autograder.values import trees
-from autograder.values.codec import BadData, decode, encode
+from autograder.values.codec import decode, encode
 from autograder.values.compare import exact, expect, expect_choice, floats
+from autograder.values.flat import BadData
 from autograder.values.formulas import expect_formula
 from autograder.values.show import show
 from autograder.values.verdicts import Hold, Wrong

@@ -14,6 +14,7 @@ FOLDERS = ("source", "reference", "tests/hidden")
 IGNORED_BY_GIT = """
     __pycache__/ .ipynb_checkpoints/ .pytest_cache/ .venv/
     /.foldlab.lock /.unreleased/ /autograded/ /feedback/ /gradebook.db* /report.html
+    /source/*/practice.py /source/*/practice.json
 """
 
 

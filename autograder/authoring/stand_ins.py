@@ -12,15 +12,17 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from autograder.exercise.answer import Answer, received
+from autograder.exercise.answer import Answer
 from autograder.exercise.judge import Judgement
 from autograder.exercise.score import Exercise
 from autograder.exercise.slips import Slip, run_here
 from autograder.exercise.suite import Suite
 from autograder.notebook.master import MasterCell
 from autograder.values.codec import encode
-from autograder.values.compare import difference
 from autograder.values.failures import Failure
+from autograder.values.relations import is_same
+
+Example = tuple[Sequence[Any], Any]  # a call's arguments, and its right output
 
 JUNK: list[Any] = [
     None, "text", -7777.5, math.nan, math.inf, 10**400, Fraction(-7777, 3), object(), {"a": 1},
@@ -49,6 +51,9 @@ class StandIn:
         self, name: str, arguments: list[bytes], watched: tuple[int, ...] = ()
     ) -> Sequence[bytes | Failure]:
         return [run_here(self.make, sent, watched) for sent in arguments]
+
+    def ending(self, name: str, arguments: bytes) -> None:
+        return None
 
 
 def judge(suite: Suite, check: MasterCell, make: Callable[..., Any], **others: Any) -> Exercise:
@@ -87,16 +92,18 @@ _examples, _original = [], {check.name}
 """
 
 
-def memorisers(recorded: bytes | Failure) -> Iterator[Callable[..., Any]]:
-    """Yield functions that hard-code the visible check's examples.
+def memorisers(examples: list[Example]) -> Iterator[Callable[..., Any]]:
+    """Yield functions that look their input up in a table of examples.
 
     On any other input, each one repeats the output of one of the examples.
     """
-    examples = received(recorded)
-    for _, otherwise in examples:
+    table = {encode(tuple(arguments)): output for arguments, output in examples}
+    for otherwise in {encode(output): output for _, output in examples}.values():
 
         def memorised(*arguments: Any, otherwise: Any = otherwise) -> Any:
-            known = (output for given, output in examples if not difference(arguments, given))
+            if (key := encode(arguments)) in table:
+                return table[key]
+            known = (output for given, output in examples if is_same(arguments, given))
             return next(known, otherwise)
 
         yield memorised

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from autograder.authoring import stand_ins, variants
+from autograder.authoring.verify_checks import check_problems
 from autograder.course import Course
 from autograder.exercise.suite import Suite, key_of
 from autograder.files import files_under
@@ -13,12 +14,10 @@ from autograder.gradebook.folders import top_folder
 from autograder.leaks.search import leaks
 from autograder.marking.marker import Marker
 from autograder.marking.run import Run
-from autograder.marking.sitting import Sitting
 from autograder.nbgrader_plugin.install import nbgrader_in
-from autograder.notebook.files import Cell, Notebook
+from autograder.notebook.files import Notebook
 from autograder.notebook.master import Master, MasterCell, load_masters
 from autograder.notebook.recognise import Candidate
-from autograder.notebook.repair import Placed
 from autograder.sandbox.session import for_own_code
 from autograder.values.failures import Failure
 
@@ -69,7 +68,7 @@ def problems_in(marker: Marker, master: Master, suite: Suite | None) -> Iterator
             yield from junk_problems(suite, check)
         elif baseline.exercises[check].status == "passed":
             yield from variant_problems(baseline, suite, check)
-    yield from memoriser_problems(baseline, suite)
+    yield from check_problems(marker, baseline, suite)
 
 
 def variant_problems(baseline: Run, suite: Suite, check: MasterCell) -> Iterator[str]:
@@ -114,21 +113,3 @@ def junk_problems(suite: Suite, check: MasterCell, **others: Any) -> Iterator[st
             verdict = f"`{exercise.status}`. {exercise.message}"
             yield f"{check.name}: the answer {junk!r:.50} is {verdict}"
             return
-
-
-def memoriser_problems(run: Run, suite: Suite) -> Iterator[str]:
-    """Check that the master passes its visible checks, and hard-coding them scores 0."""
-    with closing(Sitting(run.conditions)) as sitting:
-        for placed in run.plan.steps():
-            check = placed.master_cell
-            if check is None or check not in run.plan.hidden:
-                sitting.run(placed)
-                continue
-            source = stand_ins.recording_cell(check) if check.is_function else check.released
-            if failure := sitting.run(Placed(Cell("code", source))).failure:
-                yield f"{check.name}: the master fails its visible check. {failure}"
-            elif check.is_function:
-                memorisers = stand_ins.memorisers(sitting.look("_examples"))
-                scores = [stand_ins.judge(suite, check, each).score or 0 for each in memorisers]
-                if best := max(scores, default=0):
-                    yield f"{check.name}: knowing only the printed examples scores {best:g}."

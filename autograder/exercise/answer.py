@@ -1,17 +1,17 @@
 """A student's answer as a hidden test sees it: a value to read, or a function to call."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from typing import Any, Protocol
 
-from autograder.notebook.code import functions_in
 from autograder.notebook.master import MasterCell
-from autograder.values.codec import BadData, decode, encode
-from autograder.values.compare import Mismatch, difference, expect, largest_in
+from autograder.values.codec import decode, encode
+from autograder.values.compare import expect, expect_unchanged, largest_in
 from autograder.values.failures import NOT_CALLABLE, Failure, Stopped
-from autograder.values.show import show
+from autograder.values.flat import BadData
+from autograder.values.messages import Call, Message, about_failure, about_output, about_value
 from autograder.values.verdicts import Wrong
 
 Arguments = Sequence[Any]
@@ -24,12 +24,14 @@ class Source(Protocol):
     def call(
         self, name: str, arguments: list[bytes], watched: tuple[int, ...] = ()
     ) -> Sequence[bytes | Failure]: ...
+    def ending(self, name: str, arguments: bytes) -> Failure | None: ...
 
 
 class Cases:
     """Test inputs, with the reference function that gives their expected outputs.
 
     The outputs are computed on first use, and shared by all the submissions that a worker marks.
+    `complete` says that there are no other inputs, so that none can be kept secret.
     """
 
     def __init__(
@@ -37,10 +39,12 @@ class Cases:
         reference: Callable[..., Any],
         inputs: Iterable[Arguments],
         within: float | None = None,
+        complete: bool = False,
     ) -> None:
         self.reference = reference
         self.inputs = [tuple(arguments) for arguments in inputs]
         self.within = within
+        self.complete = complete
         if not self.inputs:
             raise ValueError("Cases needs at least one input")
 
@@ -50,12 +54,27 @@ class Cases:
 
     @cached_property
     def wanted(self) -> list[Any]:
-        # On copies, because a reference may change its arguments.
-        return [decode(encode(self.reference(*deepcopy(each)))) for each in self.inputs]
+        pairs = zip(self.inputs, self.sent, strict=True)
+        return [wanted_for(self.reference, Input(*pair)) for pair in pairs]
 
     @cached_property
     def largest(self) -> float:
         return largest_in(self.wanted)
+
+
+@dataclass(frozen=True)
+class Input:
+    """A call's arguments. Two are equal if they are encoded alike."""
+
+    arguments: Arguments = field(compare=False)
+    sent: bytes
+
+
+@lru_cache(maxsize=4096)
+def wanted_for(reference: Callable[..., Any], given: Input) -> Any:
+    """Call a reference once for an input that the shown and the secret cases share."""
+    # On a copy, because a reference may change its arguments.
+    return decode(encode(reference(*deepcopy(given.arguments))))
 
 
 @dataclass
@@ -88,11 +107,25 @@ def outcome_of(arguments: Arguments, sent: bytes, reply: bytes | Failure, watche
 
 
 class Answer:
-    """The `answer` fixture. It records each call, so that a failure can say which one it was."""
+    """The `answer` fixture. It records each call, so that a failure can say which one it was.
 
-    def __init__(self, check: MasterCell, source: Source, student: str | None = None) -> None:
+    Its calls are described only if they are shown. Any input that is `held_back` is left out.
+    """
+
+    def __init__(
+        self,
+        check: MasterCell,
+        source: Source,
+        student: str | None = None,
+        is_shown: bool = False,
+        held_back: Collection[bytes] = (),
+    ) -> None:
+        self.is_shown = is_shown
+        self.held_back = held_back
+        self.expected: dict[bytes, tuple[Cases, int]] = {}  # by input: its place in some cases
         self.check = check
         self.name = check.name
+        self.parameters = check.parameters
         self.source = source
         self.student = student
         self.calls: list[Outcome] = []
@@ -118,13 +151,8 @@ class Answer:
         found = received(self.source.look(name))
         return None if isinstance(found, Failure) or found is ... else found
 
-    @cached_property
-    def parameters(self) -> list[str]:
-        """The names of the function's parameters, as the master gives them."""
-        return functions_in((self.check.answer or self.check).source).get(self.name, [])
-
     def __call__(self, *arguments: Any) -> Any:
-        (call,) = self.outcomes([arguments], [encode(arguments)])
+        (call,) = self.outcomes([arguments], [encode(arguments)], may_skip=False)
         return call.got
 
     def each(self, inputs: Iterable[Arguments]) -> Iterator[tuple[Arguments, Any]]:
@@ -137,20 +165,42 @@ class Answer:
     def matches(self, cases: Cases, unchanged: Sequence[str] = ()) -> None:
         """Check the function's outputs, and that it leaves the `unchanged` parameters alone."""
         watched = tuple(map(self.parameters.index, unchanged))
-        calls = self.outcomes(cases.inputs, cases.sent, watched)
-        for want, call in zip(cases.wanted, calls, strict=True):
-            expect(call.got, want, cases.within, cases.largest)
+        self.expected |= {sent: (cases, index) for index, sent in enumerate(cases.sent)}
+        for call in self.outcomes(cases.inputs, cases.sent, watched):
+            self.expect_right(call)
             for place, left in zip(watched, call.left, strict=True):
-                given = call.arguments[place]
-                if encode(left) != encode(given) and difference(left, given):
-                    name = self.parameters[place]
-                    raise Wrong(f"that is right, but it changed the caller's {name}")
+                expect_unchanged(left, call.arguments[place], self.parameters[place])
+
+    def wanted(self, call: Outcome) -> Any:
+        cases, index = self.expected[call.sent]
+        return cases.wanted[index]
+
+    def expect_right(self, call: Outcome) -> None:
+        cases, _ = self.expected[call.sent]
+        expect(call.got, self.wanted(call), cases.within, cases.largest)
+
+    def satisfies(
+        self, holds: Callable[..., Any], inputs: Iterable[Arguments] | None = None
+    ) -> None:
+        """Check a property of the value, or of the function's output on each input."""
+        if inputs is None:
+            holds(self.value)
+            return
+        for arguments, got in self.each(inputs):
+            holds(got, *arguments)
 
     def outcomes(
-        self, inputs: Sequence[Arguments], sent: list[bytes], watched: tuple[int, ...] = ()
+        self,
+        inputs: Sequence[Arguments],
+        sent: list[bytes],
+        watched: tuple[int, ...] = (),
+        may_skip: bool = True,
     ) -> Iterator[Outcome]:
         """Make all the calls in one trip, and yield each. Raise Wrong at one that failed."""
         self.is_function = True
+        if self.held_back and may_skip:
+            kept = [index for index, each in enumerate(sent) if each not in self.held_back]
+            inputs, sent = [inputs[index] for index in kept], [sent[index] for index in kept]
         if self.stopped:
             raise self.stopped  # a test that carries on must not wait for the limit again
         self.current = None
@@ -180,33 +230,23 @@ class Answer:
         got = self.current.got if self.current else self.found
         return got if isinstance(got, Failure) else None
 
-    def describe(self, error: BaseException, test: Callable[..., Any]) -> str:
-        """Write the sentence that the student reads about a failed test.
+    def describe(self, error: BaseException, test: Callable[..., Any]) -> Message:
+        """Write what the student reads about a failed test.
 
         The expected output is shown for a function call, but never for a value, which it would give
-        away.
+        away. Nothing is shown of a secret call.
         """
-        call = self.current
-        subject = self.written(call) if call else self.name
+        call, purpose = self.current, test.__doc__ or test.__name__
+        shown = Call(self.name, self.parameters, call.arguments) if call and self.is_shown else None
         if isinstance(error, Stopped):
-            return f"{subject} {error}."
+            return Message(f"{shown or self.name} {error}.")
+        if self.calls and not self.is_shown:
+            return Message(f"{self.name} fails this test, on a secret input: {purpose}")
         got = call.got if call else self.found
-        if isinstance(got, Failure) and call and got.name != "BadData":
-            return f"{subject} raised {got}"
+        reason = str(error) or f"it fails this test: {purpose}"
         if isinstance(got, Failure):
-            return f"{subject} cannot be used: {got.text}."
-        reason = str(error) or f"it fails this test: {test.__doc__ or test.__name__}"
-        if call and isinstance(error, Mismatch):
-            form = f" ({error})" if error.is_about_form and got is not None else ""
-            reason = f"expected {show(error.want)}{form}"
-        advice = " Does it end with a return?" if call and got is None else ""
-        return f"{subject} {'gave' if call else 'is'} {show(got)}; {reason.rstrip('.')}.{advice}"
-
-    def written(self, call: Outcome) -> str:
-        """Format a call as the student could type it."""
-        parameters = self.parameters
-        given = [
-            f"{parameters[index]}={show(value)}" if index < len(parameters) else show(value)
-            for index, value in enumerate(call.arguments)
-        ]
-        return f"{self.name}({', '.join(given)})"
+            unusable = Message(f"{self.name} cannot be used: {got.text}.")
+            return about_failure(shown, got) if shown else unusable
+        if shown:
+            return about_output(shown, got, error, reason)
+        return about_value(self.name, got, reason)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Generator
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 ANSWER: pytest.StashKey[Answer] = pytest.StashKey()
 collected: list[Course] = []  # the last one's tests are being loaded or run
+IS_SHOWN = ContextVar("is_shown", default=False)  # whether `seeded` now draws the shown inputs
 
 
 def pytest_pycollect_makemodule(module_path: Path) -> None:
@@ -59,5 +61,5 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> Generator[None, Any, Any]
         # Not isinstance: another project's `answer` fixture should not make us import numpy.
         answer: Any = pyfuncitem.funcargs.get("answer")
         if hasattr(answer, "earlier") and ANSWER not in pyfuncitem.config.stash:
-            error.add_note(answer.describe(error, pyfuncitem.function))
+            error.add_note(answer.describe(error, pyfuncitem.function).text())
         raise

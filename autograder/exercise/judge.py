@@ -14,14 +14,15 @@ from msgspec.structs import replace
 
 from autograder.course import CannotRun
 from autograder.exercise.answer import Answer, Outcome
+from autograder.exercise.hints import about_ending, hints_on
 from autograder.exercise.score import Exercise, blank, scored, unscored
 from autograder.exercise.slips import slip_like
 from autograder.exercise.suite import Suite
-from autograder.values.failures import Failure, OutOfPatience, Overtime, Stopped
+from autograder.values.failures import STOPPED, Failure, OutOfPatience, Overtime, Stopped
+from autograder.values.messages import SHORT, Message
 from autograder.values.verdicts import Hold
 
 TEST_CPU_SECONDS = 20
-SHORT_MESSAGE = 200  # characters
 
 
 @contextlib.contextmanager
@@ -42,7 +43,8 @@ def time_limit() -> Iterator[None]:
 
 
 class FailedTest(NamedTuple):
-    message: str
+    message: Message
+    error: BaseException
     call: Outcome | None  # the call of the student's function that it failed on, if any
     failure: Failure | None  # the student's exception that the message quotes, if any
 
@@ -94,15 +96,19 @@ class Judgement:
         if not any(outcomes) and not self.was_stopped and self.is_blank():
             return blank(self.check)
         share = sum(outcomes) / len(outcomes)
-        exercise = scored(self.check, share, self.test_to_report().message)
-        messages = "\n".join(test.message for test in self.failed)
-        exercise = replace(exercise, behaviour=hashlib.sha256(messages.encode()).hexdigest()[:16])
-        if not self.was_stopped:
-            slips = self.suite.slips(self.check.name)
-            if known := slip_like(slips, self.answer, self.failing_calls(), self.fixtures):
-                message = f"{exercise.message}\n{known.hint}"
-                return replace(exercise, slip=known.name, message=message)
-        return exercise
+        exercise = scored(self.check, share)
+        messages = "\n".join(test.message.text() for test in self.failed)
+        behaviour = hashlib.sha256(messages.encode()).hexdigest()[:16]
+        slips = [] if self.was_stopped else self.suite.slips(self.check.name)
+        reported = self.test_to_report()
+        known = slip_like(slips, self.answer, self.failing_calls(), self.fixtures)
+        if known:
+            hints = [known.hint]
+        else:
+            hints = [] if self.was_stopped else hints_on(self.answer, reported.error, slips)
+        message = reported.message.text(about_ending(self.answer, reported.call), *hints)
+        slip = known.name if known else None
+        return replace(exercise, message=message, slip=slip, behaviour=behaviour)
 
     def passes(self, test: pytest.Function, then: pytest.Function | None) -> bool | None:
         """Run one test, and return whether it passed, or None if it was skipped."""
@@ -122,7 +128,8 @@ class Judgement:
         reason, self.answer.current = (stops or reasons)[0]
         message = self.answer.describe(reason, test.function)
         failure = None if self.was_stopped else self.answer.failure_in_view()
-        self.failed.append(FailedTest(message, self.answer.current, failure))
+        self.was_stopped |= failure is not None and failure.name == STOPPED
+        self.failed.append(FailedTest(message, reason, self.answer.current, failure))
         return False
 
     def test_to_report(self) -> FailedTest:
@@ -133,7 +140,7 @@ class Judgement:
         """
         if self.was_stopped:
             return self.failed[-1]
-        return min(self.failed, key=lambda test: max(len(test.message), SHORT_MESSAGE))
+        return min(self.failed, key=lambda test: max(len(test.message.text()), SHORT))
 
     def failing_calls(self) -> list[Outcome]:
         return [test.call for test in self.failed if test.call]

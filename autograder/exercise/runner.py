@@ -1,8 +1,8 @@
 """Run one collected pytest test, as often as asked, and get plain pytest's verdict on it."""
 
 import unittest
-from collections.abc import Generator
-from contextlib import ExitStack
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
@@ -31,10 +31,21 @@ class Verdict:
     is_skipped: bool = False
 
 
+@contextmanager
+def seeding(is_shown: bool) -> Iterator[None]:
+    """Make `seeded` draw the shown inputs, or the secret ones, inside the block."""
+    token = plugin.IS_SHOWN.set(is_shown)
+    try:
+        yield
+    finally:
+        plugin.IS_SHOWN.reset(token)
+
+
 class Runner:
     """A pytest plugin that runs tests after their session has ended, and notes how each ends."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_shown: bool) -> None:
+        self.is_shown = is_shown
         self.verdict = Verdict()
         self.fixtures: dict[str, Any] = {}
         self.cleanups = ExitStack()
@@ -61,10 +72,11 @@ class Runner:
         vars(test).pop("_instance", None)
         test._obj = None
         test._initrequest()
-        if needs_plugins(test):
-            self.run_with_plugins(test, then)
-        else:
-            self.run_directly(test, answer, then)
+        with seeding(self.is_shown):
+            if needs_plugins(test):
+                self.run_with_plugins(test, then)
+            else:
+                self.run_directly(test, answer, then)
         return self.verdict
 
     def run_directly(

@@ -9,14 +9,14 @@ from typing import Any, overload
 import numpy as np
 
 from autograder.exercise.answer import Answer, Outcome, received
-from autograder.values.calls import call_on
-from autograder.values.codec import decode, encode
+from autograder.values.codec import call_on, decode, encode
 from autograder.values.compare import difference, letters
+from autograder.values.diagnosis import Slipped, same_outcome
 from autograder.values.failures import Failure
+from autograder.values.tolerance import TYPED_ROUNDING
 from autograder.values.verdicts import Hold
 
 Function = Callable[..., Any]
-TYPED_ROUNDING = 5e-4  # a wrong value is often typed to three decimals
 
 
 @dataclass(frozen=True)
@@ -85,12 +85,8 @@ def fits_calls(known: Slip, answer: Answer, failing: list[Outcome]) -> bool:
     )
 
 
-def same_outcome(got: Any, slipped: Any) -> bool:
-    if isinstance(got, Failure) and isinstance(slipped, Failure):
-        return (got.name, got.text[:30]) == (slipped.name, slipped.text[:30])
-    if isinstance(got, Failure) or isinstance(slipped, Failure):
-        return False
-    return not difference(got, slipped)
+def outputs_of(known: Slip, calls: list[Outcome]) -> Slipped:
+    return Slipped(known.hint, [received(run_here(known.function, call.sent)) for call in calls])
 
 
 def fits_value(known: Slip, answer: Answer, fixtures: Mapping[str, Any]) -> bool:

@@ -8,7 +8,7 @@ import traceback
 from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import Any
 
 import pytest
@@ -16,7 +16,7 @@ import pytest
 from autograder.course import Course
 from autograder.exercise import fixtures as plugin
 from autograder.exercise.choices import reads_a_choice
-from autograder.exercise.runner import Runner
+from autograder.exercise.runner import Runner, seeding
 from autograder.exercise.slips import Slip
 from autograder.notebook.files import as_text
 from autograder.values.failures import Stopped
@@ -36,16 +36,43 @@ def exercise_key(test: pytest.Function) -> str:
 
 
 class Suite:
-    """One assignment's tests, in tests/hidden/test_ASSIGNMENT.py."""
+    """One assignment's tests, in tests/hidden/test_ASSIGNMENT.py.
 
-    def __init__(self, course: Course, assignment: str) -> None:
+    Their inputs are secret, and decide the marks. `shown` is the same tests under another seed.
+    """
+
+    def __init__(self, course: Course, assignment: str, is_shown: bool = False) -> None:
+        self.course = course
+        self.assignment = assignment
+        self.is_shown = is_shown
         self.root = course.root
         self.folder = course.hidden_tests
         self.path = course.tests_for(assignment)
         self.by_exercise: dict[str, list[pytest.Function]] = defaultdict(list)
         self.fault = ""
-        self.runner = Runner()
-        self.collect()
+        self.runner = Runner(is_shown)
+        with seeding(is_shown):
+            self.collect()
+
+    @cached_property
+    def shown(self) -> "Suite":
+        """Load the tests again, and with them their helpers, which may draw inputs too."""
+        secret = {name: sys.modules.pop(name) for name in self.loaded_modules()}
+        try:
+            return Suite(self.course, self.assignment, is_shown=True)
+        finally:
+            for name in self.loaded_modules():
+                del sys.modules[name]
+            sys.modules.update(secret)
+
+    def loaded_modules(self) -> list[str]:
+        folder = f"{self.folder}{os.sep}"
+        files = (
+            (name, vars(module).get("__file__"))
+            for name, module in list(sys.modules.items())
+            if isinstance(module, ModuleType)
+        )
+        return [name for name, file in files if str(file).startswith(folder)]
 
     def collect(self) -> None:
         """Load the tests, or set `fault` if they cannot be loaded.
@@ -147,7 +174,9 @@ class Suite:
         return Wrong() if outside and self.is_in_tests(outside[-1]) else None
 
     def is_in_tests(self, frame: FrameType) -> bool:
-        return self.folder in Path(frame.f_code.co_filename).parents
+        """Whether a frame is in a hidden test, or in a property that is released."""
+        folders = Path(frame.f_code.co_filename).parents
+        return self.folder in folders or self.course.source in folders
 
 
 def is_assertion_helper(frame: FrameType) -> bool:

@@ -16,6 +16,7 @@ from autograder.leaks.secrets import (
 )
 from autograder.leaks.texts import texts_in, unpacked
 from autograder.notebook.master import Master
+from autograder.practice.bundle import bundle
 
 MARKER = re.compile(r"BEGIN (?:SOLUTION|HIDDEN TESTS|MARK SCHEME)")
 WORD_OR_QUOTE = re.compile(r"[\w`]")
@@ -42,7 +43,7 @@ def leaks(
     secrets = list(secrets_of(course, masters, delimiters, with_solutions=not with_answers))
     found: dict[str, list[str]] = {}
     for path, whole in files.items():
-        if is_revealed(course, path):
+        if is_revealed(course, path) or whole == bundle():
             continue
         for name, content in unpacked(path, whole):
             if history := HISTORY.match(name):

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from autograder.course import CannotRun, Course
 from autograder.exercise.score import Exercise, blank, unscored
 from autograder.files import Files
+from autograder.marking.explaining import explained
 from autograder.marking.marked import Marked, hold_if_needed, not_marked
 from autograder.marking.outputs import feedback_output, outputs_of, score_outputs
 from autograder.marking.plan import Plan
@@ -22,7 +23,7 @@ from autograder.marking.second_chances import SecondChances
 from autograder.marking.sitting import Conditions
 from autograder.notebook.code import imports_in
 from autograder.notebook.files import Cell
-from autograder.notebook.master import Master, MasterCell, load_masters
+from autograder.notebook.master import CODE_FILE, Master, MasterCell, load_masters
 from autograder.notebook.recognise import Candidate, likeness, recognise
 from autograder.notebook.repair import Placed, repair
 from autograder.sandbox.fork_server import ForkServer
@@ -36,6 +37,9 @@ Exercises = dict[MasterCell, Exercise]
 
 # Libraries that are slow to import and safe to fork.
 PRELOADABLE = {"matplotlib", "networkx", "numpy", "pandas", "scipy", "sklearn", "sympy"}
+
+# What stands in for practice.py, in case a student's own cell calls a check.
+AT_MARKING = b"def check(name): pass\ndef marks(): pass\n"
 
 
 class Marker:
@@ -126,7 +130,8 @@ class Marker:
         first = self.new_run(cells, master, result.student, files)
         first.run(first.plan.steps(), master.checks)
         made = first.sitting.files_made()  # now, because the next run empties the folder
-        exercises, replies, retries = SecondChances(first, self.is_exam(master)).give()
+        revised = SecondChances(first, self.is_exam(master)).give()
+        exercises, replies, retries, *_ = explained(first, revised)
         exercises = self.blame_the_master(hold_refused(exercises, first), first.plan)
         for check in first.plan.hidden:
             if first.suite and first.suite.is_choice(check.name):
@@ -144,6 +149,11 @@ class Marker:
         suite = self.suite_for(master)
         return suite is not None and suite.hook("variant_ids") is not None
 
+    def judges_only_form(self, master: Master) -> bool:
+        """Whether a notebook's checks must give no verdict, as in an exam."""
+        settings = self.course.settings.assignment(master.assignment)
+        return settings.practice == "form" or settings.withhold or self.is_exam(master)
+
     def model_answers(self, master: Master, student: str) -> dict[str, str]:
         suite = self.suite_for(master)
         return suite.model_answers([cell.name for cell in master.marked], student) if suite else {}
@@ -160,6 +170,8 @@ class Marker:
         own_code = (each.cell.source for each in cells if each.is_students and each.cell.is_code)
         if any("matplotlib" in source for source in own_code):
             self.fork_server.warm(["matplotlib.pyplot"])
+        if master.has_practice:
+            files = {**files, CODE_FILE: AT_MARKING}
         labels = {placed: str(number) for number, placed in enumerate(cells, 1)}
         plan = Plan(cells, master, hidden)
         return Run(plan, Conditions(self.fork_server, files, labels), suite, student)

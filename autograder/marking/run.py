@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from autograder.exercise.suite import Suite
 
 MAX_KEPT_OUTPUT = 20_000_000
+SECONDS_IF_HUNG = 0.3  # for a shown call of a function that had to be stopped
 
 
 def is_undefined(*failures: Failure | None) -> bool:
@@ -45,10 +46,17 @@ class Run:
         self.undefined: set[MasterCell] = set()  # checks that failed on an undefined name
         self.hung: set[MasterCell] = set()  # checks whose answers had to be stopped
         self.settled: set[MasterCell] = set()  # checks whose value, formula or choice was judged
+        self.called: set[MasterCell] = set()  # checks whose answers were called
+        self.summaries: dict[
+            MasterCell, str
+        ] = {}  # why each failed, in none of the student's words
+        self.shown: set[MasterCell] = set()  # checks to test on the shown inputs
+        self.steps: list[Placed] = []
         self.room = MAX_KEPT_OUTPUT  # how many more characters of the student's output to keep
 
     def run(self, steps: list[Placed], checks: list[MasterCell]) -> None:
         """Run the steps in order, and score each of `checks` on reaching it."""
+        self.steps = steps
         with contextlib.closing(self.sitting):
             for placed in steps:
                 check = placed.master_cell
@@ -64,6 +72,16 @@ class Run:
         """Make another run of this notebook, in a new shell, to score only `checks`."""
         second = Run(self.plan, self.conditions, self.suite, self.student)
         second.is_first = False
+        second.run(steps, checks)
+        return second
+
+    def on_shown_inputs(
+        self, steps: list[Placed], checks: list[MasterCell], functions: set[MasterCell]
+    ) -> Run:
+        """Make another whole run, in which no function is given a secret input."""
+        second = Run(self.plan, self.conditions, self.suite, self.student)
+        second.shown = functions | {check for check in checks if check.is_function}
+        second.hung = set(self.hung)
         second.run(steps, checks)
         return second
 
@@ -93,6 +111,7 @@ class Run:
         """Score a check by running its hidden pytest tests."""
         from autograder.exercise.answer import Answer
         from autograder.exercise.judge import Judgement  # plain courses never load pytest
+        from autograder.exercise.shown import shown_judgement
 
         assert self.suite
         answer_cell = self.plan.answer_cell(check)
@@ -102,9 +121,17 @@ class Run:
             for earlier in self.hung.intersection(self.plan.leans_on(check)):
                 # It would only hang too. A later run marks it with the master's earlier answer.
                 return scored(check, 0, f"It calls {earlier.name}, which had to be stopped.")
-        judgement = Judgement(self.suite, Answer(check, self.sitting, self.student))
+        self.sitting.call_seconds = SECONDS_IF_HUNG if check in self.hung & self.shown else 0
+        if check in self.shown:
+            judgement = shown_judgement(self.suite, check, self.sitting, self.student)
+        else:
+            judgement = Judgement(self.suite, Answer(check, self.sitting, self.student))
         exercise = judgement.exercise()
         self.sitting.leave()
+        if judgement.answer.is_function:
+            self.called.add(check)
+        if judgement.failed and (judgement.answer.calls or judgement.was_stopped):
+            self.summaries[check] = judgement.test_to_report().message.text()
         if judgement.saw_a_value():
             self.settled.add(check)
         if exercise.status in ("passed", "error"):
@@ -121,4 +148,5 @@ class Run:
             reported = in_cell
         if exercise.slip:
             return exercise
-        return advise(exercise, reported, answer_cell.cell.source, judgement.answer.is_function)
+        source, is_function = answer_cell.cell.source, judgement.answer.is_function
+        return advise(exercise, reported, source, is_function, self.plan.master.given_names)

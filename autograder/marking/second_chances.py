@@ -20,6 +20,9 @@ class Revised(NamedTuple):
     exercises: dict[MasterCell, Exercise]
     replies: dict[Placed, Reply]
     notes: list[str]
+    called: set[MasterCell]  # the answers that were called, on secret inputs
+    steps: dict[MasterCell, list[Placed]]  # how an answer was run, if not as the notebook stands
+    remarks: dict[MasterCell, str]  # what to add to an answer's message
 
 
 class SecondChances:
@@ -39,6 +42,9 @@ class SecondChances:
         self.mending = Mending(first.plan, undefined)
         self.settled = set(first.settled)
         self.is_exam = is_exam
+        self.called = set(first.called)
+        self.steps: dict[MasterCell, list[Placed]] = {}
+        self.remarks: dict[MasterCell, str] = {}
 
     @cached_property
     def replaceable(self) -> set[MasterCell]:
@@ -62,7 +68,9 @@ class SecondChances:
         wrong = {check for check in self.plan.hidden if self.exercises[check].status != "passed"}
         self.with_right_answers(wrong)
         self.on_its_own(wrong)
-        return Revised(self.exercises, self.replies, self.notes)
+        return Revised(
+            self.exercises, self.replies, self.notes, self.called, self.steps, self.remarks
+        )
 
     def with_later_cells(self) -> None:
         """Retry answers that met an undefined name, after running the cells that define it.
@@ -122,6 +130,7 @@ class SecondChances:
     def run_again(self, steps: list[Placed], checks: list[MasterCell]) -> Run:
         second = self.first.again(steps, checks)
         self.settled |= second.settled
+        self.called |= second.called
         return second
 
     def is_unexplained(self, check: MasterCell) -> bool:
@@ -153,6 +162,8 @@ class SecondChances:
         self.exercises[check] = after
         self.notes.append(f"Marked {check.name} again, {how}.")
         cell = self.plan.cell_of[check]
+        if outputs:
+            self.steps[check] = outputs.steps
         if outputs and cell in outputs.replies:
             self.replies[cell] = outputs.replies[cell]
 
@@ -174,5 +185,6 @@ class SecondChances:
         )
         if after.status == "passed":
             return scored(check, 1, note)
+        self.remarks[check] = note
         message = f"{self.exercises[check].message}\n{note}".strip()
         return scored(check, after.score / (check.points or 1), message)

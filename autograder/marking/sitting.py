@@ -47,6 +47,7 @@ class Sitting:
         self.history: list[Placed] = []
         self.session: Session | None = None
         self.is_forked = False
+        self.call_seconds = 0.0  # if not 0, calls are interrupted after this long
 
     def close(self) -> None:
         if self.session:
@@ -96,7 +97,14 @@ class Sitting:
     ) -> Sequence[bytes | Failure]:
         session = self.shell()
         self.is_forked = True
-        return self.values(session.ask(Call(name, arguments, watched)), len(arguments))
+        reply = session.ask(Call(name, arguments, watched, self.call_seconds))
+        return self.values(reply, len(arguments))
+
+    def ending(self, name: str, arguments: bytes) -> Failure | None:
+        """Repeat a call that gave None, to learn where the function ended."""
+        with contextlib.suppress(Stopped):
+            return self.shell().ask(Call(name, [arguments], for_ending=True)).failure
+        return None
 
     def values(self, reply: Reply, count: int) -> Sequence[bytes | Failure]:
         """Return a reply's `count` values. If some are missing, the student's code exited."""

@@ -45,7 +45,7 @@ class Standalone:
                 if master.assignment == assignment and key_of(check.name) == exercise_key(test):
                     if master not in self.plans:
                         pytest.skip(f"the submission has no {master.name}.ipynb")
-                    return Answer(check, self.advance(master, check), self.student)
+                    return Answer(check, self.advance(master, check), self.student, is_shown=True)
         pytest.fail(f"no check cell of {assignment} goes with this test's class")
 
     def advance(self, master: Master, check: MasterCell) -> Sitting:

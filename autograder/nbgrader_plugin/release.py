@@ -19,7 +19,12 @@ from autograder.gradebook.term import Term
 from autograder.nbgrader_plugin.converters import choose_notebooks
 from autograder.nbgrader_plugin.drawn import drawn_files, drawn_in_place
 from autograder.nbgrader_plugin.opening import errors_logged, open_term
-from autograder.nbgrader_plugin.release_checks import require_masters_pass, require_no_leaks
+from autograder.nbgrader_plugin.practice_files import practice_files, put_beside_master
+from autograder.nbgrader_plugin.release_checks import (
+    masters_of,
+    require_masters_pass,
+    require_no_leaks,
+)
 from autograder.nbgrader_plugin.release_steps import RecordCells
 from autograder.notebook.master import load_master
 from autograder.notebook.stamp import is_typed_in
@@ -117,6 +122,11 @@ class GenerateAssignment(converters.GenerateAssignment):  # type: ignore[misc]
     def make(self, names: list[str]) -> list[Release]:
         """Make the releases in memory, and refuse if any would give something away."""
         releases = [Staging(coursedir=self.coursedir, parent=self).release(name) for name in names]
+        masters = {name: masters_of(self, name) for name in names}
+        derived = practice_files(course_at(self.coursedir), masters)
+        for release in releases:
+            own = derived.get(release.assignment, {})
+            release.files |= {release.folder / name: content for name, content in own.items()}
         require_no_leaks(self, {release.assignment: release.files for release in releases})
         return releases
 
@@ -174,6 +184,7 @@ class GenerateAssignment(converters.GenerateAssignment):  # type: ignore[misc]
         for release in releases:
             self.set_permissions(release.assignment, ".")
             source = folder_of(self.coursedir, "source", release.assignment)
+            put_beside_master(source, release.files)
             self.notebooks = [str(source / f"{name}.ipynb") for name in release.notebooks]
             with utils.temp_attrs(self.coursedir, assignment_id=release.assignment, student_id="."):
                 self.run_post_convert_hook()

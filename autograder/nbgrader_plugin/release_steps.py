@@ -8,7 +8,7 @@ from nbgrader.preprocessors import ClearSolutions, NbGraderPreprocessor, SaveCel
 
 from autograder.gradebook.cells import record_notebook
 from autograder.notebook.files import Cell
-from autograder.notebook.master import GUARD, SOLUTION, stub_of
+from autograder.notebook.master import GUARD, SOLUTION, stub_of, uses_practice, with_guard
 from autograder.notebook.stamp import digest_of
 
 Resources = dict[str, Any]
@@ -23,6 +23,10 @@ class ClearAnswers(ClearSolutions):  # type: ignore[misc]
     """Stubs out the answers. Under hidden tests a value's stub is `name = ...`, which runs."""
 
     def preprocess(self, nb: NotebookNode, resources: Resources) -> Any:
+        if uses_practice([cell.source for cell in nb.cells]):
+            for cell in nb.cells:
+                ours = Cell(cell.cell_type, cell.source, metadata=cell.metadata)
+                cell.source = with_guard(ours).source
         self.is_guarded = any(GUARD in cell.source for cell in nb.cells)
         return super().preprocess(nb, resources)
 

@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from autograder.course import CannotRun, Course
 from autograder.files import IGNORED, is_ignored
 from autograder.notebook.code import callables_in, functions_in, names_in, same_code
@@ -18,6 +20,13 @@ STAFF_ONLY = re.compile(
 )
 STUB = re.compile(r"NotImplementedError|= \.\.\.")
 GUARD = "marked by tests/hidden"
+GUARD_BLOCK = f"""### BEGIN HIDDEN TESTS
+import os
+assert os.getenv("NBGRADER_EXECUTION") != "autograde", "{GUARD}: call configure"
+### END HIDDEN TESTS"""
+CODE_FILE, DATA_FILE = "practice.py", "practice.json"
+IMPORTS_CHECK = re.compile(r"^from practice import .*\bcheck\b", re.MULTILINE)
+CALLS_CHECK = re.compile(r"""^check\((["'])\w+\1\)""", re.MULTILINE)
 
 
 @dataclass(eq=False)
@@ -56,6 +65,11 @@ class MasterCell:
     def is_function(self) -> bool:
         """Whether this check's exercise asks for a function, and not a value, formula or choice."""
         return self.answer is not None and self.name in callables_in(self.answer.solution)
+
+    @cached_property
+    def parameters(self) -> list[str]:
+        """The names of the parameters of this check's function, as the master gives them."""
+        return functions_in((self.answer or self).source).get(self.name, [])
 
     @cached_property
     def is_picture(self) -> bool:
@@ -125,6 +139,17 @@ class Master:
     def is_guarded(self) -> bool:
         return any(cell.is_guarded for cell in self.cells)
 
+    @cached_property
+    def has_practice(self) -> bool:
+        """Whether `foldlab build` derives its checks."""
+        return uses_practice([cell.source for cell in self.source_cells])
+
+    @cached_property
+    def given_names(self) -> set[str]:
+        """The names that the read-only cells define."""
+        given = (cell for cell in self.cells if not (cell.is_answer or cell.is_marked))
+        return {name for cell in given for name in names_in(cell.source).binds}
+
     @property
     def is_python(self) -> bool:
         kernel = self.metadata.get("kernelspec", {})
@@ -135,6 +160,8 @@ class Master:
         """Return the files beside the master, which replace the student's copies of them."""
         paths = filter(Path.is_file, sorted(self.folder.rglob("*")))
         named = {str(path.relative_to(self.folder)): path for path in paths}
+        if self.has_practice:  # these copies are for the author, and `build` makes them afresh
+            named = {name: named[name] for name in named if name not in (CODE_FILE, DATA_FILE)}
         patterns = [*ignored, "*.ipynb"]
         return {name: path for name, path in named.items() if not is_ignored(name, patterns)}
 
@@ -177,11 +204,25 @@ def load_master(path: Path, assignment: str) -> Master:
         notebook = read_notebook(path)
     except Unreadable as error:
         raise CannotRun(f"The master {path} is unreadable. {error}") from None
+    if uses_practice([cell.source for cell in notebook.cells]):
+        notebook = replace(notebook, cells=list(map(with_guard, notebook.cells)))
     guarded = any(GUARD in cell.source for cell in notebook.cells)
     cells = [master_cell_from(cell, guarded) for cell in notebook.cells if is_tracked(cell)]
     metadata = notebook.metadata or {}
     kept = {key: metadata[key] for key in ("kernelspec", "language_info") if key in metadata}
     return Master(assignment, path.stem, path.parent, cells, kept, notebook.cells)
+
+
+def uses_practice(sources: list[str]) -> bool:
+    return any(map(IMPORTS_CHECK.search, sources)) and any(map(CALLS_CHECK.search, sources))
+
+
+def with_guard(cell: Cell) -> Cell:
+    """Add a hidden block to a derived check, which fails if stock nbgrader ever marks that cell."""
+    is_check = cell.nbgrader.get("grade") and not cell.nbgrader.get("solution")
+    if is_check and CALLS_CHECK.search(cell.source) and GUARD not in cell.source:
+        return replace(cell, source=f"{cell.source.rstrip()}\n{GUARD_BLOCK}")
+    return cell
 
 
 def is_tracked(cell: Cell) -> bool:

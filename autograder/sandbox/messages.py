@@ -57,6 +57,8 @@ class Call(Struct, tag=True):
     name: str
     arguments: list[bytes]
     watched: tuple[int, ...] = ()  # the places of the arguments to send back with each output
+    seconds: float = 0  # if not 0, interrupt the calls after this long
+    for_ending: bool = False  # reply with where the one call ended, and not with its output
 
 
 class Leave(Struct, tag=True):

@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 
 from autograder.values import tables
-from autograder.values.codec import ARRAY_TYPES, Column, Members, simplify
+from autograder.values.flat import ARRAY_TYPES, Budget, Column, Members, flatten, simplify
 from autograder.values.libraries import as_array, is_from, is_table
 from autograder.values.opaque import Opaque, hold_if_unreadable, opaque
 from autograder.values.show import show
 from autograder.values.tolerance import as_fraction, is_close
-from autograder.values.verdicts import Wrong
+from autograder.values.verdicts import Mismatch, Wrong
 
 LARGEST = 1e100  # squares and products of such numbers still fit in a float
 SEQUENCES = (list, tuple)
@@ -33,28 +33,29 @@ Difference = tuple[str, str] | None  # a place, such as "[1][0]", and what is wr
 Shape = tuple[int | None, ...]
 
 
-class Mismatch(Wrong):
-    """The answer differs from the expected value, `want`.
-
-    Feedback shows `want` for a function's output. It never does for a value exercise, where that
-    would be the answer.
-    """
-
-    def __init__(self, reason: str, want: Any, is_about_form: bool) -> None:
-        super().__init__(reason)
-        self.want = want
-        self.is_about_form = is_about_form
-
-
-def expect(got: Any, want: Any, within: float | None = None, largest: float | None = None) -> None:
+def expect(
+    got: Any, want: Any, within: float | None = None, largest: float | None = None, what: str = ""
+) -> None:
     """Raise Mismatch unless `got` equals `want`, with numbers compared to a tolerance.
 
     `largest` says how large the numbers in such an answer are. By default, `want` shows that.
+    `what` names `got` in the message, if it is only a part of the answer.
     """
     if found := difference(got, want, within, largest):
-        where, problem = found
-        subject = f"its entry {where}" if where else "that"
-        raise Mismatch(f"{subject} {problem}", want, is_about_form=problem != "is not right")
+        raise Mismatch(in_words(found, what), want, is_about_form=found[1] != NOT_RIGHT[1])
+
+
+def in_words(found: tuple[str, str], what: str = "") -> str:
+    where, problem = found
+    if what:
+        return f"{what}{where} {problem}"
+    return f"its entry {where} {problem}" if where else f"that {problem}"
+
+
+def expect_unchanged(left: Any, given: Any, name: str) -> None:
+    """Raise Wrong if a call has `left` its argument different from how it was `given`."""
+    if flatten(left, Budget(), 0) != flatten(given, Budget(), 0) and difference(left, given):
+        raise Wrong(f"that is right, but it changed the caller's {name}")
 
 
 def difference(
@@ -308,3 +309,8 @@ def expect_choice(got: Any, right: str) -> None:
 def ticks(letter: str) -> Callable[[Any], bool]:
     """Make a slip's `when` predicate: whether the answer includes this option."""
     return lambda got: letter in letters(got)
+
+
+def omits(letter: str) -> Callable[[Any], bool]:
+    """Make a slip's `when` predicate: whether the answer leaves this option out."""
+    return lambda got: letter not in letters(got)

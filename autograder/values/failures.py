@@ -1,17 +1,22 @@
 """The ways in which a student's code can fail to give a value."""
 
-from msgspec import Struct
+from dataclasses import dataclass
 
 STOPPED = "Stopped"  # the name of a Failure that stands for a `Stopped`
 NOT_CALLABLE = "NotCallable"  # the name of the Failure to call an answer that is no function
+GAVE_NONE = "GaveNone"  # the name of a Failure that says where a call ended without a value
 
 
-class Failure(Struct, frozen=True):
-    """An exception raised in the sandbox. `function` is the student's function that raised it."""
+@dataclass(frozen=True)
+class Failure:
+    """An exception from a student's code, and the innermost place in that code that it passed."""
 
     name: str
     text: str
     function: str = ""
+    line: int = 0  # counted in its cell
+    code: str = ""  # the text of that line
+    names: str = ""  # what the names on that line held
 
     def __str__(self) -> str:
         return f"{self.name[:60]}: {self.text[:300]}".removesuffix(": ")

@@ -15,7 +15,15 @@ from typing import Any
 
 import sympy as sp
 
-from autograder.values.formula_values import Place, Point, TooLarge, Undecided, Undefined, expanded
+from autograder.values.formula_values import (
+    Place,
+    Point,
+    TooLarge,
+    Undecided,
+    Undefined,
+    expanded,
+    is_integer,
+)
 
 MAX_PIECES = 1000
 FREE_SPLITS = 4  # up to this many, visiting empty pieces is quicker than asking z3 about them
@@ -175,10 +183,6 @@ class Piece(Point):
             moved = (place | {name: near} for near in roundings if near or not x)
             place = next(filter(is_inside, moved), place)
         return place
-
-
-def is_integer(symbol: sp.Symbol) -> bool:
-    return bool(symbol.is_integer)
 
 
 def unproved_pieces(got: sp.Expr, want: sp.Expr, domain: list[sp.Symbol]) -> Iterator[Piece]:

@@ -29,6 +29,10 @@ class TooLarge(Undecided):
     """The value is past a limit on size."""
 
 
+def is_integer(symbol: sp.Symbol) -> bool:
+    return bool(symbol.is_integer)
+
+
 class Point:
     """Evaluates formulas at one point.
 
@@ -38,14 +42,18 @@ class Point:
     def __init__(self, symbols: Place, digits: int = 0) -> None:
         self.symbols = symbols
         self.digits = digits
-        self.on_kink = False
+        self.sides: list[int] = []  # the side taken at each branch
+
+    @property
+    def on_kink(self) -> bool:
+        return 0 in self.sides
 
     def sign(self, value: sp.Expr) -> int:
-        """Return -1, 0 or 1, and set `on_kink` for 0. Every branch in a formula is decided here."""
+        """Return -1, 0 or 1, and note it. Every branch in a formula is decided here."""
         if value.is_Float and abs(value) < NOISE:
             raise Undecided
-        self.on_kink |= value.is_zero
-        return int(sp.sign(value))
+        self.sides.append(int(sp.sign(value)))
+        return self.sides[-1]
 
     def order(self, one: sp.Expr, other: sp.Expr) -> int:
         return self.sign(one - other)

@@ -1,25 +1,32 @@
 """Decide whether a student's formula is the same function as the reference's."""
 
-import random
-from functools import lru_cache
-from numbers import Rational, Real
+import contextlib
+import math
+from functools import lru_cache, partial
 
 import sympy as sp
 
-from autograder.values.formula_proof import is_integer, unproved_pieces
-from autograder.values.formula_values import NOISE, Place, Point, TooLarge, Undecided, Undefined
-from autograder.values.opaque import Opaque
-from autograder.values.verdicts import Hold, Wrong
-
-# Test points are drawn from each row in turn, so the first counterexample is the easiest to check.
-COORDINATES = [
-    ("1", "2", "-1", "-2"),
-    ("0", "1", "2", "3", "-1", "-2", "-3"),
-    ("1/2", "3/2", "-1/2", "-3/2", "4", "5", "-4"),
-    ("1/8", "-1/8", "7", "-9", "30", "-30"),
-]
-PLACES_A_ROW = 6
-MAX_UNKNOWN_SYMBOLS = 6
+from autograder.values.formula_points import (
+    MAX_UNKNOWN_SYMBOLS,
+    as_formula,
+    diagnose_formula,
+    shown_places,
+    small_places,
+    stray_symbols,
+    value_at,
+    wrong_at,
+)
+from autograder.values.formula_proof import unproved_pieces
+from autograder.values.formula_values import (
+    NOISE,
+    Place,
+    Point,
+    TooLarge,
+    Undecided,
+    Undefined,
+    is_integer,
+)
+from autograder.values.verdicts import Hold, Mismatch, Wrong
 
 
 def expect_formula(got: object, want: sp.Expr) -> sp.Expr:
@@ -28,27 +35,11 @@ def expect_formula(got: object, want: sp.Expr) -> sp.Expr:
     The assumptions on want's symbols give the domain. Among integers no point is left out.
     """
     verdict = verdict_on(as_formula(got), as_formula(want))
-    if isinstance(verdict, Exception):
-        raise type(verdict)(*verdict.args)
+    if isinstance(verdict, Wrong):
+        raise Mismatch(str(verdict), want, is_about_form=False)
+    if isinstance(verdict, Hold):
+        raise Hold(*verdict.args)
     return verdict
-
-
-def as_formula(answer: object) -> sp.Expr:
-    match answer:
-        case str():
-            advice = ", and use ** for a power, not ^" if "^" in answer else ""
-            raise Wrong(f"that is text; type the formula without quotes{advice}")
-        case sp.Expr():
-            return answer
-        case bool() | sp.logic.boolalg.Boolean():
-            raise Wrong("that is true or false, not a formula; for a power, use ** and not ^")
-        case Opaque(description, may_be_right=True):
-            raise Hold(f"it is {description}, which the grader does not know")
-        case complex(imag=0):
-            return sp.Float(answer.real)
-        case Real():
-            return sp.Rational(answer) if isinstance(answer, Rational) else sp.Float(float(answer))
-    raise Wrong("that is not a formula; build one from the symbols given")
 
 
 @lru_cache(maxsize=1024)
@@ -66,9 +57,7 @@ def verdict_on(got: sp.Expr, want: sp.Expr) -> sp.Expr | Wrong | Hold:
     domain = [known[name] for name in sorted(known)] + [sp.Symbol(name) for name in unknown]
     fault = Hold() if len(unknown) > MAX_UNKNOWN_SYMBOLS else find_fault(got, want, domain)
     if fault and unknown:
-        shown = (name[:20] if name.isidentifier() else ascii(name[:20]) for name in unknown[:3])
-        allowed = ", ".join(sorted(known)) or "numbers"
-        return Wrong(f"it uses {', '.join(shown)}, but may use only {allowed}")
+        return stray_symbols(unknown)
     renamed = {
         symbol: known[symbol.name]
         for symbol in got.atoms(sp.Symbol)
@@ -134,32 +123,18 @@ def fault_at(place: Place, got: sp.Expr, want: sp.Expr, kinks_count: bool) -> Wr
             return None
     if abs(gaps[0] - gaps[1]) * 1000 > abs(gaps[1]):
         return None
-    where = "at " + ", ".join(f"{name}={x}" for name, x in place.items()) + " " if place else ""
-    if value is None:
-        return Wrong(f"{where}it has no real value")
-    is_short = value.is_Rational and abs(value.p) * value.q < 10**24
-    shown = value if is_short else f"about {value.evalf(6)}"
-    return Wrong(f"{where}it gives {shown}, which is not right")
+    return wrong_at(place, value)
 
 
-@lru_cache(maxsize=64)
-def small_places(domain: tuple[sp.Symbol, ...]) -> list[Place]:
-    """Return a fixed list of simple points that meet the symbols' assumptions."""
-    rng = random.Random(0)
-    places = []
-    for row in COORDINATES:
-        numbers = [sp.Rational(text) for text in row]
-        options = {
-            symbol.name: [number for number in numbers if sp.check_assumptions(number, symbol)]
-            for symbol in domain
-        }
-        if not all(options.values()):
-            continue
-        drawn = [
-            {name: rng.choice(allowed) for name, allowed in options.items()}
-            for _ in range(PLACES_A_ROW)
-        ]
-        for place in sorted(drawn, key=lambda place: sum(map(abs, place.values()))):
-            if place not in places:
-                places.append(place)
-    return places
+@lru_cache(maxsize=1024)
+def formula_hint(got: sp.Expr, want: sp.Expr) -> str:
+    """Diagnose a wrong formula as the notebook's check would, or return ""."""
+    domain = tuple(sorted(want.atoms(sp.Symbol), key=str))
+    if not set(map(str, got.atoms(sp.Symbol))) <= set(map(str, domain)):
+        return ""
+    values = []
+    for place, right in shown_places(want, domain):
+        with contextlib.suppress(Undecided):
+            value = value_at(got, place, all(map(is_integer, domain)))
+            values.append((place, value, partial(math.isclose, right, abs_tol=float(NOISE))))
+    return diagnose_formula(values) if values else ""

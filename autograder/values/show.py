@@ -57,12 +57,16 @@ def pieces(value: Any) -> Iterator[str]:
 
 def leaf(value: Any) -> str:
     """Format a value that is not a container."""
+    if is_from(value, "sympy", "Rational"):
+        value = Fraction(int(value.p), int(value.q))
     if isinstance(value, float):
         if value.is_integer() and 1e8 <= abs(value) < LONGEST_INTEGER:
             return f"{value:.1f}"  # every digit, to show where it has lost some
         return f"{value + 0.0:.8g}"  # adding 0 turns -0 into 0
     if isinstance(value, int | Fraction):
         too_long = max(abs(value.numerator), value.denominator) > LONGEST_INTEGER
+        if value.denominator > 1 and reads_better_as_decimal(value):
+            return leaf(float(value))
         return "a number too long to print" if too_long else str(value)
     if isinstance(value, Opaque):
         return value.description
@@ -75,7 +79,14 @@ def leaf(value: Any) -> str:
 
         try:
             # Unsorted, because sorting a formula's terms evaluates them.
-            return str(sstr(value, order="none", full_prec=False))
+            text = str(sstr(value, order="none", full_prec=False))
+            return text.replace("Max(0, ", "ReLU(")
         except Exception:
             return "a formula"
     return repr(value)
+
+
+def reads_better_as_decimal(number: int | Fraction) -> bool:
+    """True of 7/5 and of 4096/6561, but not of 1/3."""
+    is_small = -(10**8) < number < 10**8
+    return is_small and (10**6 % number.denominator == 0 or number.denominator > 100)

@@ -11,6 +11,7 @@ EXACT_IN_A_FLOAT = 2**53
 ROUNDING = 1e-13  # what arithmetic on numbers of size 1 may leave in place of 0
 LEAST_ROUNDING = 1e-18  # such arithmetic leaves nothing smaller, so a smaller number is meant
 NEAR_ZERO = 1e-9  # a student's route to 0 may be longer than the reference's
+TYPED_ROUNDING = 5e-4  # a wrong value is often typed to three decimals
 SINGLE_TOLERANCE = 1e-3  # for a small float32, which may be the difference of two larger ones
 
 

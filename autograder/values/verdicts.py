@@ -1,8 +1,23 @@
 """The exceptions with which a hidden test rejects an answer, or leaves it to a person."""
 
+from typing import Any
+
 
 class Wrong(AssertionError):
     """The answer is wrong. The reason continues the sentence "f(1) gave 2; ..."."""
+
+
+class Mismatch(Wrong):
+    """The answer differs from the expected value, `want`.
+
+    Feedback shows `want` for a function's output. It never does for a value exercise, where that
+    would be the answer.
+    """
+
+    def __init__(self, reason: str, want: Any, is_about_form: bool) -> None:
+        super().__init__(reason)
+        self.want = want
+        self.is_about_form = is_about_form
 
 
 class Hold(Exception):

@@ -11,8 +11,9 @@ import sympy as sp
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autograder.values.codec import BadData, decode, encode
+from autograder.values.codec import decode, encode
 from autograder.values.compare import expect
+from autograder.values.flat import BadData
 from autograder.values.verdicts import Wrong
 from tests import fuzzing
 

@@ -9,6 +9,8 @@ import tempfile
 import traceback
 from base64 import b64encode
 from collections.abc import Iterator
+from dataclasses import replace
+from types import FrameType
 from typing import Any, Literal
 
 from IPython.core.displaypub import DisplayPublisher
@@ -17,7 +19,8 @@ from traitlets.config import Config
 
 from autograder.sandbox.inside.refusals import record_uncaught
 from autograder.sandbox.messages import SHOWN_TYPES, Output
-from autograder.values.failures import Failure
+from autograder.values.failures import STOPPED, Failure, Overtime
+from autograder.values.places import failure_from
 
 MAX_PRINTED = 50_000
 MAX_DISPLAYED = 4_000_000
@@ -90,16 +93,19 @@ def is_incidental() -> bool:
 
 
 def describe(error: BaseException) -> Failure:
-    """Convert an exception to a Failure, naming the student's function that raised it."""
+    """Convert an exception to a Failure, with its place in the student's code."""
     record_uncaught(error)
-    codes = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)]
-    own = [code.co_name for code in codes if code.co_filename.startswith(STUDENT_FILE)]
     text = clean(str(error)[:500])
     if isinstance(error, SystemExit):
         text = "it calls exit()"
     elif isinstance(error, MemoryError):
         text = "it ran out of memory"
-    return Failure(type(error).__name__, text, own[-1] if own else "")
+    failure = failure_from(error, text, is_students)
+    return replace(failure, name=STOPPED) if isinstance(error, Overtime) else failure
+
+
+def is_students(frame: FrameType) -> bool:
+    return frame.f_code.co_filename.startswith(STUDENT_FILE)
 
 
 class Stream(io.TextIOBase):

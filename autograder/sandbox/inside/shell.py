@@ -4,23 +4,26 @@ import __future__
 
 import ast
 import builtins
+import contextlib
 import inspect
 import linecache
 import os
 import threading
 from asyncio import run as run_coroutine
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NoReturn
 
 import msgspec
 
-from autograder.sandbox.inside.capture import GIVEN_FILE, STUDENT_FILE, Shell, describe
+from autograder.sandbox.inside.capture import GIVEN_FILE, STUDENT_FILE, Shell, describe, is_students
+from autograder.sandbox.inside.patience import call_within
 from autograder.sandbox.messages import Call, Channel, Execute, Leave, Look, Reply, Request
-from autograder.values.calls import call_on
-from autograder.values.codec import encode
-from autograder.values.failures import NOT_CALLABLE, Failure
+from autograder.values.codec import call_on, encode
+from autograder.values.failures import NOT_CALLABLE, STOPPED, Failure
 from autograder.values.libraries import is_function
 from autograder.values.opaque import FUNCTION
+from autograder.values.places import ending_of
 
 # Taken now, so that rebinding them in `builtins` does not change how a check cell runs.
 COMPILE, EVALUATE = compile, eval
@@ -106,8 +109,18 @@ class Responder:
             return Reply([self.attempt(lambda: FUNCTION if is_function(answer) else answer)])
         if not callable(answer):
             return Reply(failure=Failure(NOT_CALLABLE, ""))
-        watched = request.watched
-        return Reply([self.attempt(call_on, answer, sent, watched) for sent in request.arguments])
+        if request.for_ending:
+            with contextlib.suppress(BaseException):
+                call = partial(call_on, answer, request.arguments[0], ())
+                return Reply(failure=ending_of(call, is_students))
+            return Reply()
+        values: list[bytes | Failure] = []
+        for sent in request.arguments:
+            if values and isinstance(values[-1], Failure) and values[-1].name == STOPPED:
+                values.append(values[-1])
+            else:
+                values.append(self.attempt(call_within, answer, sent, request))
+        return Reply(values)
 
     def attempt(self, function: Callable[..., Any], *arguments: Any) -> bytes | Failure:
         """Call a function, and return its encoded result or the exception that it raised."""

@@ -1,0 +1,228 @@
+"""Derive an exercise's check from its hidden tests and slips."""
+
+import contextlib
+import inspect
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from autograder.course import CannotRun
+from autograder.exercise.answer import received
+from autograder.exercise.recording import Demand, Equal, Matches, Notes, Satisfies
+from autograder.exercise.shown import held_back, necessary, record
+from autograder.exercise.slips import run_here, value_of
+from autograder.exercise.suite import Suite
+from autograder.notebook.code import callables_in
+from autograder.notebook.master import Master, MasterCell
+from autograder.practice.data import Case, Entry, Kind, KnownSlip, Lesson, Practice, Property, flat
+from autograder.values.codec import encode
+from autograder.values.compare import largest_in
+from autograder.values.failures import Failure
+from autograder.values.flat import as_data
+from autograder.values.formula_points import as_formula, shown_places, value_at
+from autograder.values.formula_values import Undecided, is_integer
+from autograder.values.libraries import is_from
+from autograder.values.opaque import Opaque
+from autograder.values.seals import FORMULA_GRID, SLIP_GRID, Grid, digest, sealed
+from autograder.values.verdicts import Hold, Wrong
+
+SHARE_OF_TIME_LIMIT = 0.6  # a check gives up sooner than the grader, since someone is waiting
+
+
+def derive_lesson(suite: Suite, masters: list[Master], form_only: bool) -> Lesson:
+    """Derive the checks of one assignment's notebooks."""
+    exercises = {}
+    for master in masters:
+        for check in (check for check in master.checks if check.is_guarded):
+            if not suite.tests(check.name):
+                raise CannotRun(f"{suite.path.name} has no tests for {check.name}.")
+            try:
+                exercises[check.name] = Derivation(suite, master, check, form_only).derive()
+            except Exception as error:
+                cause = f"{type(error).__name__}: {error}"
+                raise CannotRun(f"The check of {check.name} cannot be derived ({cause}).") from None
+    read_only = (cell for master in masters for cell in master.cells if not cell.is_answer)
+    given = {name for cell in read_only for name in callables_in(cell.source)} - set(exercises)
+    notebooks = [f"{master.name}.ipynb" for master in masters]
+    return Lesson(masters[0].folder, exercises, sorted(given), notebooks)
+
+
+class Derivation:
+    """Builds one exercise's Practice, a demand at a time."""
+
+    def __init__(self, suite: Suite, master: Master, check: MasterCell, form_only: bool) -> None:
+        self.secret = suite
+        self.master = master
+        self.check = check
+        self.salt = digest(suite.course.settings.seed, suite.assignment, check.name)
+        recorded = [record(suite, check, test).notes for test in suite.tests(check.name)]
+        self.kind = kind_of(suite, check, recorded)
+        # Only a function's inputs are secret. A value is the same for the check as for the mark.
+        self.suite = suite.shown if self.kind == "function" else suite
+        self.is_form_only = form_only or self.kind == "choice"
+        self.practice = Practice(check.name, self.kind, is_judged=not self.is_form_only)
+        self.sent: list[bytes] = []  # the input of each case
+
+    def derive(self) -> Practice:
+        practice = self.practice
+        if self.kind == "function":
+            practice.parameters = self.check.parameters
+            practice.seconds = SHARE_OF_TIME_LIMIT * self.suite.course.settings.limits.cpu_seconds
+        for test in self.suite.tests(self.check.name):
+            notes, raised, is_skipped = record(self.suite, self.check, test)
+            if is_skipped:
+                continue
+            demands = necessary(self.suite, self.check, test, notes)
+            if self.kind == "value":
+                self.note_form(notes, demands)
+            if not self.is_form_only:
+                is_whole = not raised and 0 < len(demands) == len(notes.demands)
+                practice.is_judged &= all([*map(self.add, demands), is_whole])
+        if practice.cases or practice.entries or (practice.properties and self.kind == "value"):
+            self.add_slips()
+        return practice
+
+    def note_form(self, notes: Notes, demands: list[Demand]) -> None:
+        if notes.shape is not None:
+            self.practice.shape = list(notes.shape)
+        self.practice.length = notes.length or self.practice.length
+        for demand in demands:
+            if isinstance(demand, Equal) and not demand.path and self.is_form_only:
+                with contextlib.suppress(ValueError, TypeError):
+                    self.practice.shape = list(np.array(as_data(demand.want), float).shape)
+
+    def add(self, demand: Demand) -> bool:
+        """Add a demand to the check, and return whether that could be done."""
+        try:
+            match demand, self.kind:
+                case Satisfies(), _:
+                    return self.add_property(demand)
+                case Matches(cases, unchanged), _:
+                    places = list(map(self.practice.parameters.index, unchanged))
+                    for arguments, want in zip(cases.inputs, cases.wanted, strict=True):
+                        self.add_case(
+                            Case(arguments, want, cases.within, cases.largest, places, False)
+                        )
+                case Equal(tuple(arguments), (), want, within, _, is_strict, False), "function":
+                    want = as_data(want)
+                    self.add_case(Case(arguments, want, within, largest_in(want), [], is_strict))
+                case Equal(None, (), want), "formula":
+                    self.add_formula(as_formula(want))
+                case Equal(None, path, want, within, what, _, False), "value":
+                    seals = sealed(
+                        want, digest(self.salt, len(self.practice.entries)), Grid(within)
+                    )
+                    self.practice.entries.append(Entry(list(path), seals, within, what))
+                case _:
+                    return False
+        except (Hold, Wrong):
+            return False
+        return True
+
+    def add_case(self, case: Case) -> None:
+        if not is_comparable(case.want):
+            raise Hold
+        sent = encode(tuple(case.arguments))
+        stored = case._replace(arguments=flat(tuple(case.arguments)), want=flat(case.want))
+        is_new = sent not in self.sent or (case.unchanged and stored not in self.practice.cases)
+        if is_new and sent not in held_back(self.secret, self.check):
+            self.sent.append(sent)
+            self.practice.cases.append(stored)
+
+    def add_property(self, demand: Satisfies) -> bool:
+        """Name a property, if it is a function at the top of a released file."""
+        file, name = Path(inspect.getfile(demand.holds)), demand.holds.__qualname__
+        if self.master.folder not in file.parents or not name.isidentifier():
+            return False
+        inputs = None
+        if demand.inputs is not None:
+            secret = held_back(self.secret, self.check)
+            inputs = [
+                flat(tuple(each)) for each in demand.inputs if encode(tuple(each)) not in secret
+            ]
+        path = file.relative_to(self.master.folder).as_posix()
+        self.practice.properties.append(Property(path, name, inputs))
+        return (inputs is None) != (self.kind == "function")
+
+    def add_formula(self, want: sp.Expr) -> None:
+        """Seal a formula's values. The places give values to its slips' symbols too."""
+        practice, own = self.practice, {symbol.name: symbol for symbol in want.atoms(sp.Symbol)}
+        slipped = {
+            each.name: each for slip in self.slip_formulas() for each in slip[1].free_symbols
+        }
+        domain = tuple(symbol for _, symbol in sorted((slipped | own).items()))
+        if want.has(sp.I) or practice.entries or not (places := shown_places(want, domain)):
+            raise Hold
+        practice.symbols = sorted(own)
+        practice.kinks_count = all(map(is_integer, own.values()))
+        practice.places = [{name: str(x) for name, x in place.items()} for place, _ in places]
+        practice.entries.append(Entry([], self.sealed_formula(want, self.salt), None, ""))
+
+    def sealed_formula(self, formula: sp.Expr, salt: str) -> list[Any]:
+        seals = []
+        for index, stored in enumerate(self.practice.places):
+            value = None
+            with contextlib.suppress(Undecided):
+                place = {name: sp.Rational(text) for name, text in stored.items()}
+                value = value_at(formula, place, kinks_count=True)
+            salted = digest(salt, index)
+            seals.append(None if value is None else sealed(float(value), salted, FORMULA_GRID, 1))
+        return seals
+
+    def slip_values(self) -> list[tuple[str, Any]]:
+        """The hint and value of each slip that needs no fixture."""
+        slips = self.suite.slips(self.check.name)
+        return [
+            (each.hint, value_of(each)) for each in slips if not each.function.__code__.co_argcount
+        ]
+
+    def slip_formulas(self) -> list[tuple[str, sp.Expr]]:
+        found = []
+        for hint, value in self.slip_values():
+            with contextlib.suppress(Wrong, Hold):
+                found.append((hint, as_formula(as_data(value))))
+        return found
+
+    def add_slips(self) -> None:
+        slips = self.practice.slips
+        if self.kind == "function":
+            for slip in self.suite.slips(self.check.name):
+                outputs = [stored_outcome(run_here(slip.function, sent)) for sent in self.sent]
+                slips.append(KnownSlip(slip.hint, outputs))
+        elif self.kind == "formula":
+            for hint, formula in self.slip_formulas():
+                slips.append(KnownSlip(hint, self.sealed_formula(formula, digest(self.salt, hint))))
+        else:
+            for hint, value in self.slip_values():
+                with contextlib.suppress(Hold):
+                    slips.append(KnownSlip(hint, sealed(value, digest(self.salt, hint), SLIP_GRID)))
+
+
+def kind_of(suite: Suite, check: MasterCell, recorded: list[Notes]) -> Kind:
+    if suite.is_choice(check.name):
+        return "choice"
+    demands = [demand for notes in recorded for demand in notes.demands]
+    calls = any(notes.batches for notes in recorded) or any(isinstance(d, Matches) for d in demands)
+    if check.is_function or calls:
+        return "function"
+    wants = [each for each in demands if isinstance(each, Equal) and not each.path]
+    is_formula = any(each.is_formula or getattr(each.want, "free_symbols", None) for each in wants)
+    return "formula" if is_formula else "value"
+
+
+def is_comparable(want: Any) -> bool:
+    """Whether a check can compare with a value: a formula would need the grader's prover."""
+    if isinstance(want, dict):
+        want = list(want.items())
+    if isinstance(want, list | tuple | set | frozenset):
+        return all(map(is_comparable, want))
+    return not (isinstance(want, Opaque) or is_from(want, "sympy", "Basic"))
+
+
+def stored_outcome(reply: bytes | Failure) -> list[Any]:
+    got = received(reply)
+    if isinstance(got, Failure):
+        return [got.name, got.text[:30]]
+    return [flat(got if is_comparable(got) else None)]

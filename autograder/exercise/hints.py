@@ -1,0 +1,47 @@
+"""Diagnose a wrong answer that matches no slip, from what its tests saw."""
+
+from autograder.exercise.answer import Answer, Outcome
+from autograder.exercise.slips import Slip, outputs_of
+from autograder.values.diagnosis import diagnose
+from autograder.values.failures import Failure
+from autograder.values.libraries import is_from
+from autograder.values.messages import about_none
+from autograder.values.relations import Trial
+from autograder.values.verdicts import Hold, Mismatch, Wrong
+
+
+def hints_on(answer: Answer, error: BaseException, slips: list[Slip]) -> list[str]:
+    if not answer.is_function:
+        want = error.want if isinstance(error, Mismatch) else None
+        if not (is_from(answer.found, "sympy", "Expr") and is_from(want, "sympy", "Expr")):
+            return []
+        from autograder.values.formulas import formula_hint
+
+        return [formula_hint(answer.found, want)]
+    if not answer.is_shown:
+        return []
+    calls = list(
+        {call.sent: call for call in answer.calls if call.sent in answer.expected}.values()
+    )
+    try:
+        trials = [trial_of(answer, call) for call in calls]
+        return diagnose(trials, answer.parameters, [outputs_of(known, calls) for known in slips])
+    except Hold:
+        return []
+
+
+def trial_of(answer: Answer, call: Outcome) -> Trial:
+    is_right = not isinstance(call.got, Failure)
+    try:
+        if is_right:
+            answer.expect_right(call)
+    except Wrong:
+        is_right = False
+    return Trial(call.arguments, call.got, answer.wanted(call), is_right)
+
+
+def about_ending(answer: Answer, call: Outcome | None) -> str:
+    """If a shown call gave None, say where the student's function ended."""
+    if not (answer.is_shown and call and call.got is None) or answer.stopped:
+        return ""
+    return about_none(answer.name, answer.source.ending(answer.name, call.sent))

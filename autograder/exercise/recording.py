@@ -1,0 +1,162 @@
+"""Learn what a hidden test asks for, by running it on an answer that only takes notes."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NoReturn
+
+import pytest
+
+from autograder.exercise.answer import Answer, Arguments, Cases, Outcome
+from autograder.notebook.master import MasterCell
+from autograder.values import compare, formulas
+from autograder.values.verdicts import Wrong
+
+Approx: Any = type(pytest.approx(0)).__base__
+
+
+@dataclass
+class Equal:
+    """The value, a call's output, or an entry of one of those, must equal `want`."""
+
+    arguments: Arguments | None
+    path: tuple[int, ...]
+    want: Any
+    within: float | None = None
+    what: str = ""
+    is_strict: bool = False  # by Python's ==, and not by `expect`
+    is_formula: bool = False
+
+
+@dataclass
+class Matches:
+    cases: Cases
+    unchanged: Sequence[str]
+
+
+@dataclass
+class Satisfies:
+    holds: Callable[..., Any]
+    inputs: list[Arguments] | None
+
+
+Demand = Equal | Matches | Satisfies
+
+
+@dataclass
+class Notes:
+    demands: list[Demand] = field(default_factory=list)
+    batches: list[list[bytes]] = field(default_factory=list)  # the inputs of each trip
+    shape: compare.Shape | None = None  # the shape in which the value was read as numbers
+    length: int | None = None  # how many parts it was divided into
+    refused: int | None = None  # which demand to treat as unmet
+
+    def meets(self, demand: Demand) -> bool:
+        self.demands.append(demand)
+        return len(self.demands) - 1 != self.refused
+
+    def require(self, demand: Demand) -> None:
+        if not self.meets(demand):
+            raise Wrong
+
+
+@dataclass(eq=False)
+class Unknown:
+    """Stands for the student's value. Any use of it that cannot be noted is a TypeError."""
+
+    notes: Notes
+    arguments: Arguments | None = None
+    path: tuple[int, ...] = ()
+
+    def __getitem__(self, index: int) -> "Unknown":
+        if not isinstance(index, int):
+            raise TypeError
+        return Unknown(self.notes, self.arguments, (*self.path, index))
+
+    def __eq__(self, want: Any) -> bool:
+        if isinstance(want, Unknown) or (isinstance(want, Approx) and want.rel is not None):
+            raise TypeError
+        if isinstance(want, Approx):
+            return self.notes.meets(Equal(self.arguments, self.path, want.expected, want.abs))
+        return self.notes.meets(Equal(self.arguments, self.path, want, 0, is_strict=True))
+
+    def refuse(self, *_: object) -> NoReturn:
+        raise TypeError
+
+    __bool__ = __iter__ = __ne__ = __str__ = refuse
+    __array_ufunc__ = None  # so that an array on the left of == leaves the comparison to this
+
+    def read_as(self, shape: compare.Shape) -> "Unknown":
+        if self.arguments is None and not self.path:
+            self.notes.shape = shape
+        return self
+
+
+class Recorder(Answer):
+    def __init__(self, check: MasterCell, notes: Notes, student: str | None) -> None:
+        super().__init__(check, None, student)  # type: ignore[arg-type]
+        self.notes = notes
+
+    @cached_property
+    def found(self) -> Unknown:
+        return Unknown(self.notes)
+
+    def earlier(self, name: str) -> Any:
+        """Only the id is known, which an exam needs in order to find its paper."""
+        if name != "student_id":
+            raise TypeError
+        return self.student
+
+    def matches(self, cases: Cases, unchanged: Sequence[str] = ()) -> None:
+        if not cases.complete:
+            self.notes.batches.append(cases.sent)
+        self.notes.require(Matches(cases, unchanged))
+
+    def satisfies(
+        self, holds: Callable[..., Any], inputs: Iterable[Arguments] | None = None
+    ) -> None:
+        given = None if inputs is None else [arguments for arguments, _ in self.each(inputs)]
+        self.notes.require(Satisfies(holds, given))
+
+    def outcomes(
+        self,
+        inputs: Sequence[Arguments],
+        sent: list[bytes],
+        watched: tuple[int, ...] = (),
+        may_skip: bool = True,
+    ) -> Iterator[Outcome]:
+        self.notes.batches.append(sent)
+        for arguments, encoded in zip(inputs, sent, strict=True):
+            yield Outcome(arguments, encoded, Unknown(self.notes, arguments))
+
+
+# The kit's comparisons. Each takes a note if it is given an Unknown.
+
+
+def expect(got: Any, want: Any, within: float | None = None, what: str = "") -> None:
+    if isinstance(got, Unknown):
+        got.notes.require(Equal(got.arguments, got.path, want, within, what))
+    else:
+        compare.expect(got, want, within, what=what)
+
+
+def expect_formula(got: Any, want: Any) -> Any:
+    if isinstance(got, Unknown):
+        got.notes.require(Equal(got.arguments, got.path, want, is_formula=True))
+        return got
+    return formulas.expect_formula(got, want)
+
+
+def parts(got: Any, count: int | None = None, what: str = "it") -> Any:
+    if isinstance(got, Unknown) and count is not None and not got.path:
+        got.notes.length = count
+        return [got[index] for index in range(count)]
+    return got.refuse() if isinstance(got, Unknown) else compare.parts(got, count, what)
+
+
+def exact(got: Any, shape: compare.Shape = (), what: str = "it") -> Any:
+    return got.read_as(shape) if isinstance(got, Unknown) else compare.exact(got, shape, what)
+
+
+def floats(got: Any, shape: compare.Shape = (), what: str = "it") -> Any:
+    return got.read_as(shape) if isinstance(got, Unknown) else compare.floats(got, shape, what)

@@ -1,0 +1,71 @@
+"""Which inputs of an exercise's tests may be shown to students, and what the tests ask of them."""
+
+from functools import cache
+from typing import NamedTuple
+
+import pytest
+
+from autograder.exercise.answer import Answer, Source
+from autograder.exercise.judge import Judgement
+from autograder.exercise.recording import Demand, Notes, Recorder
+from autograder.exercise.suite import Suite
+from autograder.notebook.master import MasterCell
+
+SHARE_HELD_BACK = 4  # one input in so many
+
+
+class Recording(NamedTuple):
+    notes: Notes
+    raised: list[BaseException]
+    is_skipped: bool
+
+
+def record(
+    suite: Suite, check: MasterCell, test: pytest.Function, refused: int | None = None
+) -> Recording:
+    variant_ids = suite.hook("variant_ids")
+    student = next(iter(variant_ids(check.name)), None) if variant_ids else None
+    notes = Notes(refused=refused)
+    try:
+        verdict = suite.runner.run(test, Recorder(check, notes, student), None, {})
+    finally:
+        suite.runner.finish(test)
+    return Recording(notes, [error for error, _ in verdict.raised], verdict.is_skipped)
+
+
+def necessary(suite: Suite, check: MasterCell, test: pytest.Function, notes: Notes) -> list[Demand]:
+    """Keep the demands whose failure fails the test at once, unlike those joined by `or`."""
+
+    def is_necessary(index: int) -> bool:
+        again = record(suite, check, test, refused=index)
+        failed = bool(again.raised) and isinstance(again.raised[0], AssertionError)
+        is_last = len(again.notes.demands) == index + 1
+        return failed and (is_last or "subtests" in test.fixturenames)
+
+    return [demand for index, demand in enumerate(notes.demands) if is_necessary(index)]
+
+
+@cache
+def held_back(suite: Suite, check: MasterCell) -> frozenset[bytes]:
+    """The last few inputs of each test that draws none from the seed. They stay secret."""
+    shown = {
+        sent
+        for test in suite.shown.tests(check.name)
+        for batch in record(suite.shown, check, test).notes.batches
+        for sent in batch
+    }
+    secret: set[bytes] = set()
+    for test in suite.tests(check.name):
+        batches = record(suite, check, test).notes.batches
+        longest = max(batches, key=len, default=[])
+        if len(longest) > 1 and all(sent in shown for batch in batches for sent in batch):
+            secret.update(longest[-max(1, len(longest) // SHARE_HELD_BACK) :])
+    return frozenset(secret)
+
+
+def shown_judgement(
+    suite: Suite, check: MasterCell, source: Source, student: str | None = None
+) -> Judgement:
+    """Prepare to judge a function on the shown inputs, which its messages may quote."""
+    answer = Answer(check, source, student, is_shown=True, held_back=held_back(suite, check))
+    return Judgement(suite.shown, answer)

@@ -1,0 +1,106 @@
+"""Find the place in a student's code where a call raised, or ended without a value."""
+
+import dis
+import linecache
+import re
+import sys
+import traceback
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+from autograder.values.failures import GAVE_NONE, Failure
+from autograder.values.show import show
+
+IsStudents = Callable[[FrameType], bool]
+
+MOST_NAMES = 5
+LONGEST_VALUE = 60  # characters
+RETURNS_NONE = re.compile(r"\breturn\s*(#.*)?$|\breturn\b.*\bNone\b")
+
+
+def failure_from(error: BaseException, text: str, is_students: IsStudents) -> Failure:
+    """Convert an exception to a Failure at the innermost line of the student's that it passed."""
+    own = [step for step in traceback.walk_tb(error.__traceback__) if is_students(step[0])]
+    if not own:
+        return Failure(type(error).__name__, text)
+    return failure_at(*own[-1], type(error).__name__, text)
+
+
+def failure_at(frame: FrameType, line: int | None, name: str, text: str) -> Failure:
+    code = linecache.getline(frame.f_code.co_filename, line or 0).strip()[:200]
+    function = frame.f_code.co_qualname.partition(".<locals>")[0]
+    return Failure(name, text, function, line or 0, code, names_on(code, frame))
+
+
+def names_on(code: str, frame: FrameType) -> str:
+    """Describe the local variables that a line mentions: "h has the shape (5, 2) and k is 3"."""
+    if frame.f_locals is frame.f_globals:
+        return ""
+    mentioned = dict.fromkeys(re.findall(r"(?<![\w.])[^\W\d]\w*", code.partition("#")[0]))
+    described = (described_as(name, frame.f_locals) for name in mentioned if name in frame.f_locals)
+    return listed(list(filter(None, described))[:MOST_NAMES])
+
+
+def described_as(name: str, variables: dict[str, Any]) -> str:
+    """Describe a variable, or return "" if that could run the student's code or take long."""
+    value = variables[name]
+    if type(value) is np.ndarray:
+        return f"{name} has the shape {value.shape}"
+    if is_simple(value, depth=2):
+        text = show(value, LONGEST_VALUE)
+        if len(text) <= LONGEST_VALUE:
+            return f"{name} is {text}"
+    if type(value) in (list, tuple, dict, set):
+        return f"{name} is a {type(value).__name__} of {len(value)}"
+    return ""
+
+
+def is_simple(value: Any, depth: int) -> bool:
+    if type(value) in (list, tuple):
+        is_short = depth > 0 and len(value) < LONGEST_VALUE
+        return is_short and all(is_simple(item, depth - 1) for item in value)
+    if type(value) is str:
+        return len(value) < LONGEST_VALUE and value.isprintable()
+    return type(value) in (int, float, bool, type(None)) or isinstance(value, np.number)
+
+
+def listed(phrases: list[str]) -> str:
+    """Join phrases as "a, b and c"."""
+    *others, last = phrases or [""]
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def ending_of(call: Callable[[], Any], is_students: IsStudents) -> Failure | None:
+    """Repeat a call that gave None, to see where the student's function ended.
+
+    The text is "return" if it returned None there, and "" if it ran off its end.
+    """
+    found: list[Failure] = []
+    outermost: list[FrameType] = []
+
+    def trace(frame: FrameType, event: str, _: Any) -> Any:
+        if not outermost and is_students(frame):
+            outermost.append(frame)
+        if event == "return":
+            text = "return" if is_at_a_return(frame) else ""
+            found.append(failure_at(frame, frame.f_lineno, GAVE_NONE, text))
+        return trace if frame in outermost else None
+
+    before = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        output = call()
+    finally:
+        sys.settrace(before)
+    return found[-1] if found and output is None else None
+
+
+def is_at_a_return(frame: FrameType) -> bool:
+    """Whether a frame is leaving by a written `return`, and not by running off its end."""
+    if RETURNS_NONE.search(linecache.getline(frame.f_code.co_filename, frame.f_lineno)):
+        return True
+    done = [step for step in dis.get_instructions(frame.f_code) if step.offset <= frame.f_lasti]
+    return not any(step.opname.endswith("_CONST") and step.argval is None for step in done[-2:])

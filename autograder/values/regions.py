@@ -1,0 +1,111 @@
+"""Find what the inputs on which an answer fails have in common."""
+
+import math
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import combinations, permutations
+from typing import Any
+
+import numpy as np
+
+# A fact must be this many times less likely to split the inputs by chance than not.
+ODDS = 10
+Facts = Iterator[tuple[str, bool]]
+
+
+def region_of(verdicts: Sequence[tuple[Sequence[Any], bool]], names: Sequence[str]) -> str:
+    """Name a fact that is true of every failing input and of no passing one, or return "".
+
+    Each verdict is an input's arguments, and whether the answer was right on it.
+    """
+    tables = [dict(facts_about(dict(zip(names, each, strict=False)))) for each, _ in verdicts]
+    fails = [not is_right for _, is_right in verdicts]
+    splits = {fact: [table.get(fact, False) for table in tables] for fact in keys_of(tables)}
+    rivals = {tuple(split) for split in splits.values() if sum(split) == sum(fails)}
+    if (
+        all(fails)
+        or not any(fails)
+        or math.comb(len(fails), sum(fails)) < ODDS * max(len(rivals), 1)
+    ):
+        return ""
+    for fact, split in splits.items():
+        if split == fails:
+            return f"Of the {len(fails)} inputs tried, it fails just where {fact}."
+    return ""
+
+
+def keys_of(tables: list[dict[str, bool]]) -> list[str]:
+    """Every fact, with those about one argument before those about two."""
+    return list(dict.fromkeys(fact for table in tables for fact in table))
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float | Fraction) or bool(getattr(value, "is_Rational", False))
+
+
+def facts_about(arguments: dict[str, Any]) -> Facts:
+    numbers = {name: value for name, value in arguments.items() if is_number(value)}
+    sized = {
+        name: value
+        for name, value in arguments.items()
+        if isinstance(value, list | tuple | str | np.ndarray)
+    }
+    for name, value in numbers.items():
+        yield from signs(name, value)
+        yield f"{name} is not a whole number", bool(value % 1)
+        yield f"{name} is 1", value == 1
+        yield f"{name} is more than 1", bool(value > 1)
+    for name, value in sized.items():
+        yield from about_sequence(name, value)
+    for (one, x), (other, y) in combinations(numbers.items(), 2):
+        yield from signs(f"{one}*{other}", x * y)
+        yield from orders(one, x, other, y)
+    for one, other in permutations(arguments, 2):
+        if one in numbers and (entries := flat_numbers(arguments[other])) is not None:
+            x = numbers[one]
+            yield f"{one} is in {other}", x in entries
+            yield f"{one} is not in {other}", x not in entries
+            yield f"{one} is above all of {other}", all(x > entry for entry in entries)
+            yield f"{one} is below all of {other}", all(x < entry for entry in entries)
+
+
+def signs(name: str, x: Any) -> Facts:
+    yield f"{name} is negative", bool(x < 0)
+    yield f"{name} is 0", x == 0
+    yield f"{name} is positive", bool(x > 0)
+    yield f"{name} is 0 or negative", bool(x <= 0)
+    yield f"{name} is not 0", x != 0
+
+
+def orders(one: str, x: Any, other: str, y: Any) -> Facts:
+    yield f"{one} equals {other}", x == y
+    yield f"{one} is less than {other}", bool(x < y)
+    yield f"{one} is more than {other}", bool(x > y)
+    yield f"{one} is at most {other}", bool(x <= y)
+    yield f"{one} is at least {other}", bool(x >= y)
+
+
+def about_sequence(name: str, value: Any) -> Facts:
+    yield f"{name} is empty", len(value) == 0
+    yield f"len({name}) is 1", len(value) == 1
+    for length in (1, 2, 3):
+        yield f"len({name}) is more than {length}", len(value) > length
+    for kind, words in ((tuple, "a tuple"), (list, "a list"), (np.ndarray, "an array")):
+        yield f"{name} is {words}", isinstance(value, kind)
+    if isinstance(value, np.ndarray) and value.ndim > 1:
+        yield f"{name} has more than one dimension", True
+        yield f"{name} is not square", value.shape[0] != value.shape[1]
+        yield f"{name} has more than one column", value.shape[1] > 1
+    if (entries := flat_numbers(value)) is not None:
+        yield f"{name} has a negative entry", any(entry < 0 for entry in entries)
+        yield f"{name} has a 0", 0 in entries
+        yield f"{name} has a repeated entry", len(set(entries)) < len(entries)
+        yield f"{name} is not in rising order", entries != sorted(entries)
+        yield f"{name} has an entry of size over 100", any(abs(entry) > 100 for entry in entries)
+
+
+def flat_numbers(value: Any) -> list[Any] | None:
+    """Return the entries of a flat sequence of numbers, or None for any other value."""
+    entries = value.tolist() if isinstance(value, np.ndarray) else value
+    is_flat = isinstance(entries, list | tuple) and all(map(is_number, entries))
+    return list(entries) if is_flat else None
