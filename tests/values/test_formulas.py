@@ -179,13 +179,13 @@ def test_the_returned_formula_is_in_the_references_symbols():
     [
         ("x + 1", "that is text; type the formula without quotes$"),
         ("x^2", r"use \*\*"),
-        (typed("x + y"), "it uses y, but may use only x$"),
+        (typed("x + y"), "it uses y, on which the right formula does not"),
         (sp.Add(*sp.symbols("k:500")), "it uses k0, k1, k10,"),
         (sp.Symbol("\x1b[2J"), r"it uses '\\x1b"),
         *[(junk, "true or false") for junk in (True, sp.false, typed("x > 0"))],
         *[(junk, "not a formula") for junk in (None, [1], {1}, np.ones(2), 1j, object(), ...)],
         *[(junk, "no real value") for junk in (math.nan, math.inf, sp.zoo, sp.I, -sp.oo)],
-        *[(number, "it gives 1/2,") for number in (0.5, Fraction(1, 2), np.float32(0.5))],
+        *[(number, "it gives 0.5,") for number in (0.5, Fraction(1, 2), np.float32(0.5))],
     ],
 )
 def test_says_what_to_type(got, reason):
