@@ -19,7 +19,7 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy autograder reference
-	for lesson in source/*/; do $(BIN)/mypy $$lesson*.py || exit 1; done
+	for lesson in source/*/; do $(BIN)/mypy $$(git ls-files "$$lesson*.py") || exit 1; done
 
 benchmark: setup
 	$(BIN)/python -m tests.benchmarks

@@ -2292,14 +2292,20 @@ def stray_symbols(names: Sequence[str]) -> Wrong:
     return Wrong(f"it uses {', '.join(shown)}, on which the right formula does not depend")
 
 
+def exactly(number: sp.Rational) -> str:
+    """Write a number as a short decimal if it is one, and else as a fraction."""
+    decimal = show(number)
+    return decimal if abs(number) < 10**8 and sp.Rational(decimal) == number else str(number)
+
+
 def wrong_at(place: Place, value: sp.Expr | None) -> Wrong:
     """Say that a formula has this wrong value at a point, or has none."""
-    coordinates = ", ".join(f"{name}={show(x)}" for name, x in place.items())
+    coordinates = ", ".join(f"{name}={exactly(x)}" for name, x in place.items())
     where = f"at {coordinates} " if place else ""
     if value is None:
         return Wrong(f"{where}it has no real value")
     is_short = value.is_Rational and abs(value.p) * value.q < 10**24
-    shown = show(value) if is_short else f"about {value.evalf(6)}"
+    shown = exactly(value) if is_short else f"about {value.evalf(6)}"
     return Wrong(f"{where}it gives {shown}, which is not right")
 
 

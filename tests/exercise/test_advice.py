@@ -19,10 +19,13 @@ def test_values_formulas_and_choices_are_never_given_away(grade_answers):
     assert "a3*" not in messages[1]
 
 
-def test_an_unknown_mistake_gets_no_hint(grade_answers):
+def test_an_unknown_mistake_is_described_and_given_no_slips_hint(grade_answers):
     result = grade_answers(affine="affine = lambda W, b, x: W @ x + b + 1")
     exercise = result["exercises"]["affine"]
-    assert exercise["slip"] is None and "\n" not in exercise["message"]
+    assert exercise["slip"] is None
+    assert exercise["message"].splitlines()[1:] == [
+        "On every input tried, your result is too high by 1."
+    ]
 
 
 @pytest.mark.parametrize(

@@ -165,7 +165,7 @@ def test_right_in_any_style(got, want):
 def test_wrong_with_a_true_counterexample(got, want):
     with pytest.raises(Wrong, match=r"it (gives .*, which is not right|has no real value)$") as why:
         mark(got, want)
-    place = {REAL[n]: sp.Rational(x) for n, x in re.findall(r"(\w+)=([-\d/]+)", str(why.value))}
+    place = {REAL[n]: sp.Rational(x) for n, x in re.findall(r"(\w+)=([-\d/.]+)", str(why.value))}
     assert sp.S(typed(got)).xreplace(place) != typed(want).xreplace(place)
 
 
@@ -321,7 +321,7 @@ def test_random_pairs_against_plain_evaluation(seed):
     try:
         expect_formula(got, want)
     except Wrong as why:
-        x, y, value = map(Fraction, re.findall(r"(?:=|gives )([-\d/]+)", str(why)))
+        x, y, value = map(Fraction, re.findall(r"(?:=|gives )([-\d/.]+)", str(why)))
         assert g(x, y) > shift
         assert value == f(x, y) + x + y + g(x, y) - shift
     else:
