@@ -1,5 +1,6 @@
 """A course: where it is, and what is in it."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ class Course(Struct, frozen=True):
     settings: Settings
     source: Path
     private: tuple[Path, ...] = ()  # where nbgrader's config has put answers or marks
+    autograded: str = "autograded/{student}/{assignment}"  # where nbgrader runs a notebook
 
     @property
     def hidden_tests(self) -> Path:
@@ -41,8 +43,19 @@ class Course(Struct, frozen=True):
     def granted(self) -> list[Path]:
         return [(self.root / Path(p).expanduser()).resolve() for p in self.settings.read_paths]
 
+    @property
+    def passed_variables(self) -> dict[str, str]:
+        return {name: os.environ[name] for name in self.settings.pass_env if name in os.environ}
+
     def tests_for(self, assignment: str) -> Path:
         return self.hidden_tests / f"test_{assignment}.py"
+
+    def autograded_folder(self, assignment: str, student: str | None) -> Path:
+        """Where nbgrader runs a student's notebooks. An id that is no folder's name is not used."""
+        if not student or student == ".." or Path(student).name != student:
+            student = "student"
+        folder = self.autograded.replace("{assignment}", assignment).replace("{student}", student)
+        return Path(os.path.normpath(self.root / folder))
 
     def assignment_names(self) -> list[str]:
         return sorted({path.parent.name for path in self.source.glob("[!.]*/*.ipynb")})

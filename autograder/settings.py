@@ -17,6 +17,7 @@ from ruamel.yaml.error import YAMLError
 MAX_CONFIG_BYTES = 1_000_000
 TIME = re.compile(r"(\d{4}-\d\d-\d\d)(?:[ T](\d\d?:\d\d(?::\d\d)?) ?(Z|[+-]\d\d:?\d\d)?)?")
 DATABASE = re.compile(r"sqlite:///.+|postgresql(\+\w+)?://([^@]*@)?[^@:/]*(:\d+)?/[^@]+")
+SET_BY_THE_SANDBOX = ("HOME", "TMPDIR", "PYTHONHOME", "PYTHONPATH", "PYTHONHASHSEED")
 
 
 class CannotRun(Exception):
@@ -66,6 +67,7 @@ class Settings(Section, frozen=True):
     trust: bool = False
     network: bool = False
     read_paths: tuple[str, ...] = ()
+    pass_env: tuple[str, ...] = ()
 
     def assignment(self, name: str) -> Assignment:
         return self.assignments.get(name) or Assignment()
@@ -119,6 +121,11 @@ class Settings(Section, frozen=True):
                 "`db_url`: expected sqlite:///FILE or postgresql://USER@HOST:PORT/DATABASE. "
                 "In a password, write @ as %40."
             )
+        for name in self.pass_env:
+            if not name.isidentifier():  # it is not repeated, since it may be NAME=secret
+                raise CannotRun("`pass_env`: expected names of variables, without their values.")
+            if name in SET_BY_THE_SANDBOX:
+                raise CannotRun(f"`pass_env`: the sandbox sets {name} itself.")
         if self.time_zone:
             self.zone()
         for name in self.assignments:

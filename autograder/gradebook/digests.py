@@ -42,7 +42,7 @@ def marking_digest(course: Course, master: Master, options: object) -> str:
     facts = (
         [(cell.grade_id, cell.source, cell.solution, cell.metadata) for cell in master.cells],
         (settings.seed, settings.limits, settings.trust, settings.network, settings.read_paths),
-        (master.metadata, options, granted_files(course)),
+        (master.metadata, options, granted_files(course), course.passed_variables),
     )
     return quick_digest(files, facts)
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from autograder.course import CannotRun, Course
 from autograder.exercise.score import Exercise, blank, unscored
-from autograder.files import Files
+from autograder.files import Files, overlay
 from autograder.marking.explaining import explained
 from autograder.marking.marked import Marked, hold_if_needed, not_marked
 from autograder.marking.outputs import feedback_output, outputs_of, score_outputs
@@ -22,11 +22,12 @@ from autograder.marking.run import Run
 from autograder.marking.second_chances import SecondChances
 from autograder.marking.sitting import Conditions
 from autograder.notebook.code import imports_in
-from autograder.notebook.files import Cell
+from autograder.notebook.files import Cell, dump_notebook
 from autograder.notebook.master import CODE_FILE, Master, MasterCell, load_masters
 from autograder.notebook.recognise import Candidate, likeness, recognise
 from autograder.notebook.repair import Placed, repair
 from autograder.sandbox.fork_server import ForkServer
+from autograder.sandbox.layout import Layout, layout_for
 from autograder.sandbox.messages import Reply
 from autograder.values.failures import STOPPED, OutOfPatience
 
@@ -127,12 +128,13 @@ class Marker:
     def run_and_mark(
         self, cells: list[Placed], master: Master, result: Result, files: Files
     ) -> Marked:
-        first = self.new_run(cells, master, result.student, files)
+        layout = layout_for(self.course, master, result.student)
+        first = self.new_run(cells, master, result.student, files, layout)
         first.run(first.plan.steps(), master.checks)
         made = first.sitting.files_made()  # now, because the next run empties the folder
         revised = SecondChances(first, self.is_exam(master)).give()
         exercises, replies, retries, *_ = explained(first, revised)
-        exercises = self.blame_the_master(hold_refused(exercises, first), first.plan)
+        exercises = self.blame_the_master(hold_refused(exercises, first), first.plan, layout)
         for check in first.plan.hidden:
             if first.suite and first.suite.is_choice(check.name):
                 exercises[check] = replace(exercises[check], is_choice=True)
@@ -159,7 +161,7 @@ class Marker:
         return suite.model_answers([cell.name for cell in master.marked], student) if suite else {}
 
     def new_run(
-        self, cells: list[Placed], master: Master, student: str | None, files: Files
+        self, cells: list[Placed], master: Master, student: str | None, files: Files, layout: Layout
     ) -> Run:
         suite = self.prepare(master)
         hidden = [
@@ -174,9 +176,12 @@ class Marker:
             files = {**files, CODE_FILE: AT_MARKING}
         labels = {placed: str(number) for number, placed in enumerate(cells, 1)}
         plan = Plan(cells, master, hidden)
-        return Run(plan, Conditions(self.fork_server, files, labels), suite, student)
+        if not master.is_guarded:  # an assert cell may open the notebook that it is in
+            files = overlay(files, {f"{master.name}.ipynb": as_released(cells, master)})
+        conditions = Conditions(self.fork_server, files, labels, layout, master.changes_folder)
+        return Run(plan, conditions, suite, student)
 
-    def blame_the_master(self, exercises: Exercises, plan: Plan) -> Exercises:
+    def blame_the_master(self, exercises: Exercises, plan: Plan, layout: Layout) -> Exercises:
         """Turn each wrong answer whose check the master also fails into an `error`.
 
         The fault is then probably the test's, so a person must mark it.
@@ -188,7 +193,7 @@ class Marker:
         if untried := [check for check in (*wrong, *choices) if check not in self.faults]:
             # Hidden tests cost time, so each waits until someone fails it. Assert cells run anyway.
             untried += [check for check in plan.master.checks if check not in plan.hidden]
-            baseline = self.baseline(plan.master, untried)
+            baseline = self.baseline(plan.master, untried, layout)
             self.faults |= {check: why_it_fails(baseline, check) for check in untried}
         message = "A person must mark this: the master also fails {}."
         return exercises | {
@@ -197,14 +202,28 @@ class Marker:
             if self.faults[check]
         }
 
-    def baseline(self, master: Master, checks: list[MasterCell]) -> Run:
+    def baseline(
+        self, master: Master, checks: list[MasterCell], layout: Layout | None = None
+    ) -> Run:
         """Run the master itself, with its solutions, and score these checks."""
+        layout = layout or layout_for(self.course, master, None)
         cells, _ = repair(master.source_cells, master)
         notebooks = master.folder.glob("*.ipynb")
         siblings = {path.name: path for path in notebooks if path.stem != master.name}
-        run = self.new_run(cells, master, None, master.given_files() | siblings)
+        run = self.new_run(cells, master, None, master.given_files() | siblings, layout)
         run.run(run.plan.steps(), checks)
         return run
+
+
+def as_released(cells: list[Placed], master: Master) -> bytes:
+    """Serialise a repaired notebook as Jupyter would save it, with no outputs or hidden tests."""
+    shown = []
+    for placed in cells:
+        source = placed.cell.source
+        if placed.master_cell and not placed.is_students:
+            source = placed.master_cell.released
+        shown.append(replace(placed.cell, source=source.splitlines(keepends=True), outputs=None))
+    return dump_notebook(shown, master.metadata)
 
 
 def modules_to_preload(master: Master, has_tests: bool) -> list[str]:

@@ -72,7 +72,9 @@ def score_outputs(check: MasterCell, outputs: Outputs) -> Exercise:
             if 0 <= number < check.points:
                 return scored(check, number / check.points, "The test gave partial credit.")
             break
-    return scored(check, 1)
+    # nbgrader stops at the first result, and so gives full marks to a test that then raises.
+    errors = [output for output in outputs if output["output_type"] == "error"]
+    return score_outputs(check, errors) if errors else scored(check, 1)
 
 
 def failure_message(check: MasterCell, name: str, text: str) -> str:

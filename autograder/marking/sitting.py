@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from autograder.files import Files
 from autograder.notebook.repair import Placed
 from autograder.sandbox.fork_server import ForkServer
+from autograder.sandbox.layout import FLAT, Layout
 from autograder.sandbox.messages import Call, Execute, Leave, Look, Reply
 from autograder.sandbox.refusals import Refusals
 from autograder.sandbox.session import Session
@@ -24,6 +25,8 @@ class Conditions:
     fork_server: ForkServer
     files: Files
     labels: dict[Placed, str]  # each cell's number, for tracebacks and notes
+    layout: Layout = FLAT
+    may_change_folder: bool = False  # a student's cell may, for the cells that follow too
     cuts: dict[Placed, int] = field(default_factory=dict)  # how many statements a cell may run
     refusals: Refusals = field(default_factory=dict)
     stops: int = 0  # how many shells have been replaced
@@ -62,7 +65,11 @@ class Sitting:
             if self.session is not None:
                 conditions.stops += 1
             self.session = Session(
-                conditions.fork_server, conditions.files, conditions.deadline, conditions.refusals
+                conditions.fork_server,
+                conditions.files,
+                conditions.deadline,
+                conditions.refusals,
+                conditions.layout,
             )
             self.is_forked = False
             for placed in self.history:
@@ -77,12 +84,19 @@ class Sitting:
         return reply
 
     def send_cell(self, session: Session, placed: Placed) -> Reply:
+        if placed.cell.is_skipped:
+            return Reply()
         cuts = self.conditions.cuts
-        label = self.conditions.labels.get(placed, "0")
+        request = Execute(
+            placed.cell.source,
+            self.conditions.labels.get(placed, "0"),
+            placed.is_students,
+            cuts.get(placed),
+            placed.is_given,
+            self.conditions.may_change_folder,
+        )
         try:
-            return session.ask(
-                Execute(placed.cell.source, label, placed.is_students, cuts.get(placed))
-            )
+            return session.ask(request)
         except Stopped as stopped:
             # A replay runs only the statements that finished. If that dies too, it runs one fewer.
             allowed = min(stopped.steps, cuts[placed] - 1) if placed in cuts else stopped.steps

@@ -7,7 +7,7 @@ from nbgrader import converters
 from nbgrader.preprocessors import Execute
 
 from autograder.course import CannotRun, Course
-from autograder.gradebook.folders import Step, chosen_folders, top_folder
+from autograder.gradebook.folders import Step, chosen_folders, folder_of, top_folder
 from autograder.gradebook.grade import Grade, Reason
 from autograder.gradebook.term import Term
 from autograder.nbgrader_plugin.batch import Batch
@@ -72,13 +72,17 @@ class Autograde(converters.Autograde):  # type: ignore[misc]
         return shown
 
     def course_to_mark(self, course: Course) -> Course:
-        """Add what nbgrader's config says of time limits, and of where secrets are kept."""
+        """Add what nbgrader's config says of time limits and of folders."""
         steps: list[Step] = ["submitted", "autograded", "feedback", "release"]
         private = [top_folder(self.coursedir, step) for step in steps]
         private.append(Path(self.coursedir.db_url.removeprefix("sqlite:///")))
         if exchange := self.config.Exchange.get("root"):
             private.append(Path(exchange))
-        course = replace(course, private=tuple(path.absolute() for path in private))
+        course = replace(
+            course,
+            private=tuple(path.absolute() for path in private),
+            autograded=str(folder_of(self.coursedir, "autograded", "{assignment}", "{student}")),
+        )
         if "timeout" not in self.config.Execute:
             return course
         seconds = max(Execute(parent=self).timeout or 0, 0) or A_DAY

@@ -15,6 +15,7 @@ MAX_BYTES = 50_000_000
 MAX_CELLS = 2_000
 MAX_CODE_CHARACTERS = 1_000_000
 MERGE_MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
+SKIP_TAG = "skip-execution"  # nbclient's
 
 
 class Unreadable(Exception):
@@ -39,6 +40,11 @@ class Cell(Struct):
     def nbgrader(self) -> dict[str, Any]:
         found = self.metadata.get("nbgrader") if isinstance(self.metadata, dict) else None
         return found if isinstance(found, dict) else {}
+
+    @property
+    def is_skipped(self) -> bool:
+        tags = self.metadata.get("tags") if isinstance(self.metadata, dict) else None
+        return isinstance(tags, list) and SKIP_TAG in tags
 
     def labels(self) -> list[str]:
         """Return the cell's ids, most reliable first: nbgrader's, Jupyter's, then Colab's."""

@@ -19,6 +19,7 @@ STAFF_ONLY = re.compile(
     r"^.*BEGIN (HIDDEN TESTS|MARK SCHEME).*\n(?:.*\n)*?.*END \1.*\n?", re.MULTILINE
 )
 STUB = re.compile(r"NotImplementedError|= \.\.\.")
+CHANGES_FOLDER = re.compile(r"chdir|^[ \t]*%?(cd|pushd|popd)\b", re.MULTILINE)
 GUARD = "marked by tests/hidden"
 GUARD_BLOCK = f"""### BEGIN HIDDEN TESTS
 import os
@@ -155,6 +156,12 @@ class Master:
         kernel = self.metadata.get("kernelspec", {})
         language = kernel.get("language", "python").lower()
         return language == "python" and kernel.get("name", "python3") in ("python", "python3")
+
+    @cached_property
+    def changes_folder(self) -> bool:
+        """Whether a solution changes the working folder, so that students are meant to."""
+        answers = (cell for cell in self.source_cells if cell.nbgrader.get("solution"))
+        return any(CHANGES_FOLDER.search(cell.source) for cell in answers)
 
     def given_files(self, ignored: Sequence[str] = IGNORED) -> dict[str, Path]:
         """Return the files beside the master, which replace the student's copies of them."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from autograder.notebook.code import added_definitions, functions_in, names_in
-from autograder.notebook.files import Cell
+from autograder.notebook.files import SKIP_TAG, Cell
 from autograder.notebook.master import Master, MasterCell
 
 
@@ -66,7 +66,8 @@ def repair(cells: list[Cell], master: Master) -> tuple[list[Placed], list[str]]:
         if placed.master_cell:
             clean = placed.master_cell.as_cell(cell.source)
         else:
-            clean = Cell(cell.cell_type, cell.source)
+            tags = {"tags": [SKIP_TAG]} if cell.is_skipped else None
+            clean = Cell(cell.cell_type, cell.source, metadata=tags)
         placed.cell = replace(clean, outputs=cell.outputs, attachments=cell.attachments)
     notes = [
         note.format(n=count, s="s" if count > 1 else "") for note, count in work.repairs.items()

@@ -28,11 +28,11 @@ class NoSandbox(CannotRun):
         )
 
 
-def server_environment() -> dict[str, str]:
+def server_environment(course: Course) -> dict[str, str]:
     """Build the server's environment variables.
 
-    Only those needed to load the same libraries are copied from the grader's, since the others may
-    hold secrets.
+    Only those needed to load the same libraries, and those that the course names, are copied from
+    the grader's, since the others may hold secrets.
     """
     needed = ("HOME", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
     return {name: os.environ[name] for name in needed if name in os.environ} | {
@@ -50,6 +50,7 @@ def server_environment() -> dict[str, str]:
         "PYTHON_CPU_COUNT": str(PROCESSORS),
         # `n_jobs` runs its jobs in turn: each worker would spend a second of the limit on imports.
         "JOBLIB_MULTIPROCESSING": "0",
+        **course.passed_variables,
     }
 
 
@@ -88,7 +89,7 @@ class ForkServer:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
-                env=server_environment(),
+                env=server_environment(course),
                 cwd="/",
                 start_new_session=True,
             )

@@ -38,8 +38,14 @@ class Execute(Struct, tag=True):
 
     source: str
     label: str
-    is_students: bool
+    is_students: bool  # the student may edit it
     statements: int | None = None  # run only this many, because the next one hung or crashed
+    is_given: bool = False  # the instructor wrote it, though the student may edit it
+    may_change_folder: bool = False  # for later cells too, as the master's solution does
+
+    @property
+    def is_own_work(self) -> bool:
+        return self.is_students and not self.is_given
 
 
 class Look(Struct, tag=True):

@@ -13,6 +13,7 @@ from autograder.course import Course
 from autograder.files import Files, write_file
 from autograder.sandbox.folder import changed_files, empty, versions
 from autograder.sandbox.fork_server import ForkServer, NoSandbox
+from autograder.sandbox.layout import FLAT, Layout
 from autograder.sandbox.messages import Call, Channel, Execute, Reply, Request
 from autograder.sandbox.refusals import RefusalLog, Refusals
 from autograder.sandbox.watch import TICK, Watch
@@ -30,12 +31,17 @@ class Session:
     """
 
     def __init__(
-        self, fork_server: ForkServer, files: Files, deadline: float, found: Refusals | None = None
+        self,
+        fork_server: ForkServer,
+        files: Files,
+        deadline: float,
+        found: Refusals | None = None,
+        layout: Layout = FLAT,
     ) -> None:
         self.fork_server = fork_server
         self.deadline = deadline
-        self.work = fork_server.folder / "work"
-        self.fill(files)
+        self.work = fork_server.folder / "work" / layout.work
+        self.fill(files, layout)
         self.connection, theirs = socket.socketpair()
         with theirs:
             fork_server.start_shell(theirs)
@@ -50,11 +56,12 @@ class Session:
         self.channel = Channel(self.connection, self.wait)
         self.watch = Watch(int(greeting), fork_server.writable, fork_server.limits)
         self.refusals = RefusalLog(fork_server.folder, {} if found is None else found)
+        self.channel.send(str(self.work))
 
-    def fill(self, files: Files) -> None:
+    def fill(self, files: Files, layout: Layout) -> None:
         for folder, mount_points in self.fork_server.writable.items():
             empty(folder, mount_points)
-        self.work.mkdir()
+        layout.make(self.fork_server.folder / "work")
         (self.fork_server.folder / "home").mkdir()
         for name, content in files.items():
             write_file(self.work / name, content)
@@ -67,6 +74,8 @@ class Session:
         read.
         """
         assert not self.is_open
+        if os.path.realpath(self.work) != str(self.work):
+            return {}  # the notebook has moved a link to granted data into its place
         return changed_files(self.work, self.given)
 
     def ask(self, request: Request) -> Reply:

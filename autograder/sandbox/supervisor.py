@@ -4,6 +4,7 @@ import contextlib
 import errno
 import os
 import socket
+from collections.abc import Iterator
 from pathlib import Path
 
 from seccompy.notify import AddFdFlag, Listener, Notification, RespFlag
@@ -38,13 +39,26 @@ def connect(listener: Listener, call: Notification, folder: Path) -> None:
     with open(f"/proc/{call.pid}/mem", "rb", buffering=0) as memory:
         address = os.pread(memory.fileno(), min(length, ADDRESS_BYTES), pointer)
     path = Path(os.fsdecode(address[FAMILY_BYTES:].partition(b"\0")[0]))
-    if not path.is_relative_to(folder) or ".." in path.parts:  # the folder holds no links
+    if not path.is_relative_to(folder) or ".." in path.parts:
         raise PermissionError
     _, _, _, flags, *_ = Path(f"/proc/{call.pid}/fdinfo/{theirs}").read_text().split()
-    with socket.socket(socket.AF_UNIX) as ours:
+    with socket.socket(socket.AF_UNIX) as ours, pinned(path, folder) as name:
         ours.setblocking(False)  # the student's listener must not be able to stall the grader
-        ours.connect(str(path))
+        ours.connect(name)
         ours.setblocking(not int(flags, 8) & os.O_NONBLOCK)
         listener.addfd(
             call.id, ours.fileno(), flags=AddFdFlag.SETFD, newfd=theirs, newfd_flags=os.O_CLOEXEC
         )
+
+
+@contextlib.contextmanager
+def pinned(path: Path, folder: Path) -> Iterator[str]:
+    """Name a file so that it cannot be swapped. Refuse it if a link to `read_paths` led out."""
+    descriptor = os.open(path, os.O_PATH)
+    try:
+        name = f"/proc/self/fd/{descriptor}"
+        if not Path(os.readlink(name)).is_relative_to(folder):
+            raise PermissionError
+        yield name
+    finally:
+        os.close(descriptor)

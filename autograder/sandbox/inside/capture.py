@@ -1,11 +1,9 @@
-"""Inside the sandbox: an IPython shell whose output is collected, within bounds."""
+"""Inside the sandbox: collect what a cell prints, displays and raises, within bounds."""
 
 import contextlib
 import io
 import os
-import subprocess
 import sys
-import tempfile
 import traceback
 from base64 import b64encode
 from collections.abc import Iterator
@@ -13,9 +11,8 @@ from dataclasses import replace
 from types import FrameType
 from typing import Any, Literal
 
+from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
-from IPython.core.interactiveshell import InteractiveShell
-from traitlets.config import Config
 
 from autograder.sandbox.inside.refusals import record_uncaught
 from autograder.sandbox.messages import SHOWN_TYPES, Output
@@ -28,11 +25,19 @@ STUDENT_FILE, GIVEN_FILE = "<your cell", "<given cell"
 
 
 class Collector:
-    """Collects one cell's outputs, and its exception if it raises one."""
+    """Collects the running cell's outputs, and its exception if it raises one."""
 
     def __init__(self) -> None:
-        self.items: list[Output] = []
+        self.start_cell()
+
+    def start_cell(self, is_students: bool = False) -> None:
+        self.is_students = is_students
         self.failure: Failure | None = None
+        self.clear()
+
+    def clear(self) -> None:
+        self.items: list[Output] = []
+        self.is_clear_due = False  # `clear_output(wait=True)` clears when the next output comes
         # Each stream has its own limit, so that a flood on stdout cannot hide a test's stderr.
         self.printable = {"stdout": MAX_PRINTED, "stderr": MAX_PRINTED}
         self.displayable = MAX_DISPLAYED
@@ -40,6 +45,8 @@ class Collector:
     def write(self, kind: Literal["stdout", "stderr"], text: str) -> None:
         if kind == "stderr" and is_incidental():
             kind = "stdout"  # nbgrader scores stderr as 0, but a warning is not a wrong answer
+        if self.is_clear_due and text:
+            self.clear()
         if (room := self.printable[kind]) <= 0 or not text:
             return
         text = clean(text[:room]) + ("\n... output truncated ...\n" if len(text) >= room else "")
@@ -50,7 +57,7 @@ class Collector:
             self.items.append(Output(kind, {"text": text}))
 
     @contextlib.contextmanager
-    def from_programs(self, is_students: bool) -> Iterator[None]:
+    def from_programs(self) -> Iterator[None]:
         """Collect what the cell's subprocesses write to stderr, which is a file."""
         start = 0
         with contextlib.suppress(OSError):  # a cell may have closed it
@@ -58,9 +65,11 @@ class Collector:
         yield
         with contextlib.suppress(OSError):
             text = os.pread(2, MAX_PRINTED, start).decode(errors="replace")
-            self.write("stdout" if is_students else "stderr", text)
+            self.write("stdout" if self.is_students else "stderr", text)
 
     def show(self, kind: Literal["display_data", "execute_result"], data: dict[str, Any]) -> None:
+        if self.is_clear_due:
+            self.clear()
         shown = {
             mime: b64encode(content).decode() if isinstance(content, bytes) else clean(str(content))
             for mime, content in data.items()
@@ -86,10 +95,20 @@ def clean(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
+def running_files() -> Iterator[str]:
+    """Yield the file name of each call in progress, innermost first."""
+    return (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(1)))
+
+
+def is_from_student() -> bool:
+    """Whether the innermost of the notebook's lines that are running is one of the student's."""
+    cells = (file for file in running_files() if file.startswith((STUDENT_FILE, GIVEN_FILE)))
+    return next(cells, "").startswith(STUDENT_FILE)
+
+
 def is_incidental() -> bool:
     """Whether what is being written is a warning, or comes from the student's own code."""
-    files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
-    return any(file.startswith(STUDENT_FILE) or file.endswith("warnings.py") for file in files)
+    return is_from_student() or any(file.endswith("warnings.py") for file in running_files())
 
 
 def describe(error: BaseException) -> Failure:
@@ -109,71 +128,68 @@ def is_students(frame: FrameType) -> bool:
 
 
 class Stream(io.TextIOBase):
-    encoding = "utf-8"
+    """sys.stdout or sys.stderr. Whoever keeps it, as `logging` does, writes to the running cell."""
 
-    def __init__(self, outputs: Collector, kind: Literal["stdout", "stderr"]) -> None:
-        self.outputs = outputs
-        self.kind = kind
+    encoding = "UTF-8"
+
+    def __init__(self, name: Literal["stdout", "stderr"]) -> None:
+        self.name = name
 
     def write(self, text: str) -> int:
-        self.outputs.write(self.kind, text)
+        if not isinstance(text, str):
+            raise TypeError(f"write() argument must be str, not {type(text)}")
+        OUTPUTS.write(self.name, text)
         return len(text)
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        """Return a descriptor that leads to no cell, as ipykernel's does."""
+        return 1
+
+    def close(self) -> None:
+        """Stay open for the cells that follow."""
 
 
 class Publisher(DisplayPublisher):
+    """Takes what a cell passes to `display`."""
+
     def publish(self, data: Any, *args: Any, **kwargs: Any) -> None:
-        Shell.outputs.show("display_data", data)
+        OUTPUTS.show("display_data", data)
 
     def clear_output(self, wait: bool = False) -> None:
+        if is_from_student() and not OUTPUTS.is_students:
+            return  # an answer may not wipe out what its test has reported
+        if wait:
+            OUTPUTS.is_clear_due = True
+        else:
+            OUTPUTS.clear()
+
+
+class ResultHook(DisplayHook):
+    """Takes a cell's result, and prints no prompt around it."""
+
+    def quiet(self) -> bool:
+        cell = self.shell.history_manager.input_hist_parsed[-1]  # type: ignore[union-attr]
+        # IPython tokenizes the whole cell to find a last semicolon, which is slow.
+        return ";" in cell and bool(super().quiet())  # type: ignore[no-untyped-call]
+
+    def write_format_data(self, format_dict: Any, md_dict: Any = None) -> None:
+        OUTPUTS.show("execute_result", format_dict)
+
+    def start_displayhook(self) -> None:
+        pass
+
+    def write_output_prompt(self) -> None:
+        pass
+
+    def log_output(self, format_dict: Any) -> None:
+        pass
+
+    def finish_displayhook(self) -> None:
         pass
 
 
-class Shell(InteractiveShell):
-    outputs = Collector()
-
-    @classmethod
-    def start(cls, scratch: str) -> "Shell":
-        config = Config(HistoryManager={"enabled": False}, InteractiveShell={"colors": "nocolor"})
-        with tempfile.TemporaryDirectory(dir=scratch) as profile:  # not the grader's own
-            shell = cls.instance(config=config, ipython_dir=profile, display_pub_class=Publisher)
-        shell.display_formatter.active_types = SHOWN_TYPES  # type: ignore[union-attr]
-        return shell
-
-    def collect(self) -> Collector:
-        """Start collecting a new cell's output. This also restores stdout and stderr."""
-        Shell.outputs = Collector()
-        sys.stdout, sys.stderr = Stream(self.outputs, "stdout"), Stream(self.outputs, "stderr")
-        return self.outputs
-
-    def show_result(self, value: Any, source: str) -> None:
-        is_silenced = ";" in source and self.displayhook.semicolon_at_end_of_expression(source)
-        if value is not None and not is_silenced and self.display_formatter:
-            self.user_ns["_"] = value
-            self.outputs.show("execute_result", self.display_formatter.format(value)[0])
-
-    def showtraceback(self, exc_tuple: Any = None, *args: Any, **kwargs: Any) -> None:
-        """Record an error that a magic such as %run reports instead of raising."""
-        if error := (exc_tuple or sys.exc_info())[1]:
-            self.outputs.fail(error)
-
-    def showsyntaxerror(self, *args: Any, **kwargs: Any) -> None:
-        self.showtraceback()
-
-    def system(self, cmd: str) -> None:
-        """Run `!command` through a pipe, where IPython would open a terminal."""
-        command = self.var_expand(cmd, depth=1)  # type: ignore[no-untyped-call]
-        with subprocess.Popen(
-            command, shell=True, errors="replace", stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-        ) as process:
-            while process.stdout and (chunk := process.stdout.read(65536)):
-                sys.stdout.write(chunk)
-        self.user_ns["_exit_code"] = process.returncode
-
-    def enable_gui(self, gui: Any = None) -> None:
-        """Do nothing: `%matplotlib` asks for an event loop, but there is no screen."""
-
-    def ask_exit(self) -> None:
-        raise SystemExit
-
-    def init_virtualenv(self) -> None:
-        """Do nothing: IPython would add to sys.path, which is already set."""
+OUTPUTS = Collector()
+STDOUT, STDERR = Stream("stdout"), Stream("stderr")

@@ -22,7 +22,7 @@ import msgspec
 import numpy
 
 from autograder.sandbox.inside import adapt
-from autograder.sandbox.inside.capture import Shell
+from autograder.sandbox.inside.kernel import Shell
 from autograder.sandbox.inside.namespaces import Namespaces, continue_in_namespaces
 from autograder.sandbox.inside.refusals import Recorder
 from autograder.sandbox.inside.shell import Responder
@@ -105,10 +105,12 @@ def step_counter() -> memoryview:
 def rehearse(shell: Shell, channel: Channel) -> None:
     """Serve some dummy requests, so that every fork inherits code that is already warm."""
     responder = Responder(shell, channel, step_counter())
+    fresh = dict(shell.user_ns)
     for _ in range(20):  # Python specialises code that it has run often
-        responder.execute(Execute("def echo(*a): return a", "0", is_students=False))
+        responder.run(Execute("def echo(*a):\n    return a\necho(1)", "0", is_students=True))
         responder.ask(Call("echo", [encode(([numpy.eye(2), 0.5], (numpy.int64(1), 2)))]))
-    del shell.user_ns["echo"]
+    shell.reset()  # type: ignore[no-untyped-call]
+    shell.user_ns.update(fresh)  # a reset also drops names such as __spec__
 
 
 def preload(modules: list[str]) -> None:
@@ -150,17 +152,14 @@ def become_shell(
 
 
 def settle_in(setup: Setup) -> None:
-    """Set a new shell's working folder, environment, resource limits and random seeds."""
-    work, home = os.path.join(setup.folder, "work"), os.path.join(setup.folder, "home")
-    os.chdir(work)
+    """Set a new shell's environment, resource limits and random seeds."""
+    home = os.path.join(setup.folder, "home")
     os.environ.update(HOME=home, TMPDIR=home)
     tempfile.tempdir = None  # a library that the server loaded may have looked it up already
-    sys.path[:] = [work, *setup.libraries]
+    sys.path[:] = setup.libraries
     errors = os.open(os.path.join(setup.folder, "stderr"), os.O_RDWR | os.O_CREAT | os.O_APPEND)
     os.dup2(errors, 2)  # until now it was the grader's
     os.close(errors)
-    if os.path.exists("autograder.py") or os.path.exists("autograder"):
-        del sys.modules["autograder"]  # the course has a helper of the same name
     for limit, value in {
         resource.RLIMIT_DATA: setup.memory_bytes,
         resource.RLIMIT_FSIZE: setup.disk_bytes,
