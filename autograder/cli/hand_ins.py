@@ -1,5 +1,7 @@
 """The subcommands that show where grades stand, and settle which copy counts and when it came."""
 
+from datetime import UTC, datetime
+
 from autograder.cli.app import CourseFolder, app
 from autograder.course import CannotRun, find_course
 
@@ -38,6 +40,8 @@ def received(assignment: str, student: str, time: str, /, *, course: CourseFolde
 
     found = find_course(course)
     instant = found.settings.instant(time, "TIME")
+    if instant > datetime.now(UTC):
+        raise CannotRun(f"`TIME`: {time} is in the future. Give the time at which the work came.")
     with term_of(found) as term:
         term.require_student(assignment, student)
         with term.writing(assignment, [student]) as hand_ins:

@@ -10,6 +10,8 @@ from autograder.gradebook.submitted import work_in
 from autograder.gradebook.term import Term
 from autograder.notebook.recognise import is_notebook
 
+MAY_BE_OLD = (Outcome.PASSED_OVER, Outcome.WITHDRAWN, Outcome.NOT_CHOSEN)
+
 
 def hand_in(
     term: Term, route: str, student: str, work: Work, received: datetime
@@ -32,6 +34,6 @@ def hand_in(
                 copy = Copy(route, hand_ins.group_of(student), received)
                 outcomes[assignment] = hand_ins.hand_in(copy, files)[student]
             # A push that is retried after a later one is not what git last brought.
-            if outcomes.get(assignment) != Outcome.PASSED_OVER or route != PUSH:
+            if outcomes.get(assignment) not in MAY_BE_OLD or route != PUSH:
                 replace_file(state_folder(root, "seen", student) / assignment, typed.encode())
     return outcomes

@@ -18,6 +18,8 @@ class Outcome(StrEnum):
     UNCHANGED = "unchanged"
     REPLACED = "replaced"
     PASSED_OVER = "passed over for a later attempt"
+    WITHDRAWN = "passed over, because the staff withdrew it"
+    NOT_CHOSEN = "passed over, because the staff chose another copy"
     NO_NOTEBOOK = "passed over, because it has no notebook and another copy has"
     NOT_ACCEPTED = "kept, but counts only if the staff accept it"
 
@@ -104,7 +106,9 @@ def receive(record: Record, copy: Copy, due: datetime | None = None) -> tuple[Re
         return updated, Outcome.NOT_ACCEPTED
     if record.current and record.current.has_notebook and not copy.has_notebook:
         return updated, Outcome.NO_NOTEBOOK
-    if (is_known and record.is_chosen) or not should_count(copy, record, due):
+    if is_known and record.is_chosen:
+        return updated, Outcome.WITHDRAWN if record.is_withdrawn else Outcome.NOT_CHOSEN
+    if not should_count(copy, record, due):
         return updated, Outcome.PASSED_OVER
     outcome = Outcome.REPLACED if record.current else Outcome.NEW
     return replace(updated, counting=index, is_chosen=False), outcome

@@ -34,8 +34,10 @@ def fill(
         student, label = min(match.students, default=""), match.label
         grade = graded.grades.get(student) or Grade(student)
         left = "left as they were" if old else "left blank"
-        if len(match.students) > 1 or (claims[student] > 1 and not match.is_shared):
-            who = " or ".join(sorted(match.students))
+        is_contested = claims[student] > 1 and not match.is_shared
+        may_be_anothers = len(match.fits) > 1 and not graded.has_work(student)
+        if len(match.students) > 1 or is_contested or may_be_anothers:
+            who = " or ".join(sorted(match.students | match.fits))
             outcomes["left as they were: cannot tell who this is"].append(f"{label}, perhaps {who}")
         elif old.lower() in EXCUSED:
             outcomes["left as they were: excused"].append(label)

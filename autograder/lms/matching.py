@@ -46,6 +46,7 @@ class Match(NamedTuple):
     students: set[str]  # who they could be
     is_shared: bool = False  # the student is a group, so other rows have the same
     participant: Participant | None = None
+    fits: frozenset[str] = frozenset()  # with those whom another row of the worksheet claims
 
 
 def is_worksheet(sheet: Sheet, *graded: Graded) -> bool:
@@ -96,8 +97,10 @@ def worksheet_matches(sheet: Sheet, graded: Graded, roster: Roster) -> Iterator[
         found = {owner.student} if owner and one.is_called(owner.name or one.name) else set()
         group = None if found or not one.group else by_name.get(as_id(one.group))
         found = {group.student} if group else found
-        others = roster.in_row(one.usernames, one.emails, "" if found else one.name) - numbered
-        yield Match(one.row, label, readings(found, others, graded), bool(group), one)
+        others = roster.in_row(one.usernames, one.emails, "" if found else one.name)
+        students = readings(found, others - numbered, graded)
+        fits = frozenset(found or others.union([owner.student] if owner else []))
+        yield Match(one.row, label, students, bool(group), one, fits)
 
 
 def other_matches(sheet: Sheet, graded: Graded, roster: Roster) -> Iterator[Match]:

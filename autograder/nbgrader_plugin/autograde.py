@@ -33,21 +33,31 @@ class Autograde(converters.Autograde):  # type: ignore[misc]
         with errors_logged(self.log):
             if failures := self.mark_all():
                 names = inert(", ".join(sorted(failures)))
-                raise CannotRun(f"Could not read the work of: {names}")
+                raise CannotRun(f"Could not mark the work of: {names}")
 
     def mark_all(self) -> set[str]:
         """Returns the students whose work could not be read, or who may not be enrolled."""
         failures = set()
         with open_term(self) as term, term.locked():
             for name, students in self.students.items():
-                refused = set() if self.create_student else students - term.roster()
-                for student in sorted(refused):
-                    self.log.error("The gradebook has no student %s.", inert(student))
+                refused = self.refuse_strangers(students, term.roster())
                 grades = self.mark_assignment(term, name, students - refused)
                 failures |= refused | {
                     g.student for g in grades if FAILURES.intersection(g.reasons)
                 }
         return failures
+
+    def refuse_strangers(self, students: set[str], roster: set[str]) -> set[str]:
+        """Name and return the students who are not on the roster, and may not be added to it."""
+        by_lower_case, refused = {each.casefold(): each for each in sorted(roster)}, set()
+        for student in sorted(students - roster):
+            twin = by_lower_case.get(student.casefold())
+            if twin or not self.create_student:
+                advice = f" Rename the folder to {twin}, or add {student} to the roster."
+                problem = f"The gradebook has no student {student}.{advice if twin else ''}"
+                self.log.error("%s", inert(problem))
+                refused.add(student)
+        return refused
 
     def mark_assignment(self, term: Term, name: str, students: set[str]) -> list[Grade]:
         store, hand_ins = term.store(name), term.hand_ins(name)

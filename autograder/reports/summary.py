@@ -62,7 +62,9 @@ def listed(counts: dict[str, int]) -> str:
 
 def states_of(grades: Collection[Grade], out_of: float) -> str:
     states = Counter(grade.state for grade in grades)
-    line = f"Grades: {listed({state: states[state] for state in reversed(State)}) or 'none'}."
+    plural = {State.NEEDS_A_PERSON: "need a person"} if states[State.NEEDS_A_PERSON] > 1 else {}
+    counts = {plural.get(state, state): states[state] for state in reversed(State)}
+    line = f"Grades: {listed(counts) or 'none'}."
     if totals := [grade.total for grade in grades if grade.total is not None]:
         line += f" Mean of the final ones: {marks(statistics.fmean(totals), out_of)}"
     return line

@@ -178,3 +178,9 @@ def test_feedback_shows_withheld_marks_too(staff):
     staff.autograde()
     assert staff.grades() == {"ada": 8, "bo": 8}
     assert "only if the staff accept" in words(staff.feedback()["bo"], ".notice")
+
+
+def test_the_count_of_grades_agrees_with_its_verb(staff):
+    for student, phrase in [("ada", "1 needs a person"), ("bo", "2 need a person")]:
+        staff.copy_in(student, "{")
+        assert f"Grades: {phrase}." in staff.autograde(status=1)

@@ -262,3 +262,30 @@ def test_the_commands_for_copies_say_what_they_cannot_find(staff):
         (("received", "lab2", "ada", LATE), "No copy of ada's counts"),
     ]:
         assert cause in staff.foldlab(*arguments, status=2)
+
+
+def test_a_time_of_receipt_cannot_be_in_the_future(staff):
+    staff.copy_in("ada", staff.work(), ON_TIME)
+    assert "is in the future" in staff.foldlab("received", "lab1", "ada", "2999-03-01", status=2)
+    assert f"received {ON_TIME}" in staff.foldlab("status", "lab1", "ada")
+
+
+def test_a_known_copy_that_the_staff_set_aside_is_not_called_an_older_attempt(staff):
+    first, second = {"ada.ipynb": staff.work()}, {"ada.ipynb": staff.work()}
+    staff.import_(first)
+    staff.import_(second)
+    staff.foldlab("accept", "lab1", "ada", "--copy", 1)
+    assert "because the staff chose another copy: ada" in staff.import_(second)
+    staff.foldlab("withdraw", "lab1", "ada")
+    assert "because the staff withdrew it: ada" in staff.import_(second)
+
+
+def test_a_folder_in_other_letter_case_makes_no_second_student(staff):
+    staff.roster("id", "ee")
+    for student in ("EE", "new"):
+        staff.copy_in(student, staff.work())
+    assert "no student EE. Rename the folder to ee" in staff.autograde(status=1)
+    assert staff.exported() == {"EE": WAITING, "ee": "missing", "new": 10}
+    staff.folder("EE").parent.rename(staff.folder("ee").parent)
+    staff.autograde()
+    assert staff.exported() == {"ee": 10, "new": 10}

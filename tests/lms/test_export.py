@@ -179,3 +179,18 @@ def test_a_row_whose_ids_are_two_students_is_refused_naming_both(export):
     assert outcomes["left as they were: cannot tell who this is"] == [
         "ada (ada), perhaps ada or di"
     ]
+
+
+@pytest.mark.parametrize(
+    "row",
+    ["Participant 13,Someone,ada,bo@example.org", "Participant 11,Bo Wu,,bo@example.org"],
+)
+def test_a_worksheet_row_that_fits_two_students_is_not_called_missing(staff, row):
+    staff.roster("id,first_name,last_name,email", "ada,Ada,Li,", "bo,Bo,Wu,bo@example.org")
+    folders = "Ada Li_11_assignsubmission_file_", "Bo Wu_12_assignsubmission_file_"
+    staff.import_({f"{folder}/sums.ipynb": staff.work() for folder in folders})
+    staff.autograde()
+    sheet = f"Identifier,Full name,Username,Email address,Grade\n{row},\nParticipant 12,Bo Wu,,,"
+    filled, said = staff.filled(f"{sheet}\n")
+    assert filled == f"{sheet}10\n"
+    assert "perhaps ada or bo" in said and "missing" not in said
