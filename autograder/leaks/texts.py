@@ -22,6 +22,7 @@ LARGEST_SCRIPT = 1_000_000  # bytes; a larger file is data, unless it is a noteb
 HEAD = 20_000  # bytes that are read of a data file
 MOST_MEMBERS = 500
 MOST_NESTED = 3
+PRINTABLE = re.compile(rb"[\t\n\r -~]{8,}")
 DATA_SUFFIXES = (".csv", ".tsv", ".npy", ".parquet")
 DOCUMENT = re.compile(rb'"cell_type"|"cells"|<html|<!doctype html', re.IGNORECASE)
 MARKUP = re.compile(r"</?[a-zA-Z][^<>]*>|\x1b\[[\d;]*m")  # a tag, or a terminal's colour
@@ -65,24 +66,37 @@ def members_of(content: bytes) -> Iterator[tuple[str, bytes]]:
             yield "", open_compressed(file).read(MAX_BYTES)
 
 
-def is_data(name: str) -> bool:
-    """Whether the name is that of a table, an array, a picture, a sound or a film."""
+def is_media(name: str) -> bool:
     kind = mimetypes.guess_type(name)[0] or ""
-    is_media = kind.startswith(("image/", "audio/", "video/")) and "svg" not in kind
-    return is_media or name.lower().endswith(DATA_SUFFIXES)
+    return kind.startswith(("image/", "audio/", "video/")) and "svg" not in kind
+
+
+def is_data(name: str) -> bool:
+    return is_media(name) or name.lower().endswith(DATA_SUFFIXES)
 
 
 def texts_in(name: str, content: bytes) -> Iterator[tuple[str, str]]:
     """Yield each place in a file, and its text. A notebook's places are its cells."""
+    if is_media(name):
+        return
     is_large = len(content) > LARGEST_SCRIPT or is_data(name)
     if is_large and not DOCUMENT.search(content[:HEAD].replace(b"\0", b"")):
         content = content[:HEAD]
-    # Both, because a binary file with some text in it can look like UTF-16.
-    for encoding in dict.fromkeys([json.detect_encoding(content), "utf-8"]):
-        for place, text in parts_of(content.decode(encoding, errors="replace")):
+    for decoded in decodings_of(content):
+        for place, text in parts_of(decoded):
             yield name + place, text
             if "</" in text or "\x1b" in text:
                 yield name + place, html.unescape(MARKUP.sub("", text))
+
+
+def decodings_of(content: bytes) -> Iterator[str]:
+    """Yield a text file's text, and the readable runs of a binary one."""
+    encoding = json.detect_encoding(content)
+    is_binary = b"\0" in content  # or UTF-16, which a binary file can resemble
+    if not is_binary or not encoding.startswith("utf-8"):
+        yield content.decode(encoding, errors="replace")
+    if is_binary:
+        yield b"\n".join(PRINTABLE.findall(content)).decode()
 
 
 def parts_of(text: str) -> list[tuple[str, str]]:
@@ -93,7 +107,7 @@ def parts_of(text: str) -> list[tuple[str, str]]:
                 parts = [(f", cell {n},", strings_in(cell)) for n, cell in enumerate(cells, 1)]
                 return [*parts, ("", strings_in(rest))]
     # A damaged notebook, or an editor's swap file, still has its lines in JSON's form.
-    unescaped = text.replace("\\n", "\n").replace('\\"', '"').replace("\0", "\n")
+    unescaped = text.replace("\\n", "\n").replace('\\"', '"')
     return [("", each) for each in dict.fromkeys([text, unescaped])]
 
 

@@ -47,7 +47,8 @@ def try_master(marker: Marker, master: Master) -> Trial:
         if obstacle:
             return Trial(faults, obstacle)
         if check in run.plan.hidden:
-            faults.append(f"{check.name} fails its hidden tests. {run.exercises[check].message}")
+            reason = run.exercises[check].message.removeprefix("A person must mark this: ")
+            faults.append(f"{check.name} fails its hidden tests: {reason}")
         elif failure:  # only an exception counts: a course's preprocessor may yet remove stderr
             faults.append(f"{check.name} fails. {failure.name}: {failure.text}".removesuffix(": "))
     return Trial(faults)

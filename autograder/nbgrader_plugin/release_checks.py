@@ -11,11 +11,11 @@ from autograder.files import replace_file
 from autograder.gradebook.digests import marking_digest
 from autograder.gradebook.folders import course_at, folder_of
 from autograder.leaks.search import leaks
-from autograder.leaks.secrets import Delimiters
+from autograder.leaks.secrets import Delimiters, code_lines
 from autograder.marking.trial import try_masters
 from autograder.nbgrader_plugin.converters import notebooks_in
 from autograder.notebook.files import read_notebook
-from autograder.notebook.master import Master, load_master
+from autograder.notebook.master import SOLUTION, Master, load_master
 from autograder.reports.terminal import inert
 
 CACHE = ".foldlab_cache"
@@ -98,10 +98,19 @@ def require_masters_pass(converter: GenerateAssignment, assignments: list[str]) 
 
 
 def is_runnable(converter: GenerateAssignment, master: Master) -> bool:
-    """Whether the master has tests, and foldlab's own Python is what would run them."""
+    """Whether the master has tests and solutions, and foldlab's own Python would run them."""
     execute = stock.Execute(parent=converter)
     is_ours = master.is_python and execute.enabled and execute.kernel_name in ("", "python3")
-    return master.is_guarded or (is_ours and bool(master.checks))
+    return master.is_guarded or (is_ours and bool(master.checks) and has_solutions(master))
+
+
+def has_solutions(master: Master) -> bool:
+    """False for a master that has no answer cells, or only empty solution regions."""
+    for cell in master.cells:
+        regions = [region[2] for region in SOLUTION.finditer(cell.solution)] or [cell.solution]
+        if cell.cell_type == "code" and any(map(code_lines, regions)):
+            return True
+    return False
 
 
 def with_header(converter: GenerateAssignment, master: Master) -> Master:

@@ -13,7 +13,7 @@ import pytest
 from tests import ordinary
 from tests.forking import forked
 from tests.ordinary import CONFIGURE, cell
-from tests.support import code
+from tests.support import BIN, code, run
 from tests.tiny import configure, prose
 
 MASTER = "source/lab1/sums.ipynb"
@@ -206,7 +206,7 @@ def test_a_courses_own_delimiters_are_known(tmp_path):
 )
 def test_a_master_that_fails_its_hidden_tests_is_not_released(staff, path, old, new):
     replace_in(staff.course / path, old, new)
-    cause = f"{MASTER}: total fails its hidden tests. total is"
+    cause = f"{MASTER}: total fails its hidden tests: total is"
     assert cause in refused(staff.course)
     assert cause in staff.nbgrader("generate_assignment", "--force", status=1)
 
@@ -219,12 +219,32 @@ def test_a_master_that_fails_an_assert_is_not_released(tmp_path):
 
 @pytest.mark.parametrize(
     "solution",
-    ["import not_installed as n", "n = open('/data/n.txt')", "raise NotImplementedError()"],
+    [
+        "import not_installed\nn = 1",
+        "n = open('/data/n.txt')",
+        "n = 1\nraise NotImplementedError()",
+    ],
 )
 def test_a_master_that_cannot_run_here_is_released_with_a_warning(tmp_path, solution):
     course = plain_course(tmp_path, answer("n", solution), cell("assert n", "test_n", points=1))
     assert "work.ipynb is released untested, because a cell failed here" in build(course)
     assert (course / "release/ps1/work.ipynb").exists()
+
+
+def test_a_master_with_no_solutions_has_nothing_to_pass(tmp_path):
+    course = plain_course(tmp_path, answer("n", "# Yours."), cell("assert n", "test_n", points=1))
+    assert build(course) == "Built ps1.\n"
+
+
+def test_a_machine_with_no_sandbox_still_tries_the_master(course):
+    hide_landlock = (
+        "import errno, os, sys, seccompy; rules = seccompy.Filter();"
+        "rules.errno('landlock_create_ruleset', errno.ENOSYS); rules.load();"
+        "os.execv(sys.argv[1], sys.argv[1:])"
+    )
+    replace_in(course / MASTER, "range(1, 11)", "range(1, 10)")
+    done = run("python", "-c", hide_landlock, BIN / "foldlab", "build", cwd=course, status=2)
+    assert "total fails its hidden tests" in done.stderr
 
 
 def test_a_master_may_need_another_kernel_or_the_header(tmp_path):

@@ -17,6 +17,8 @@ def test_the_note_says_whose_notebook_it_is(course):
 def test_one_part_of_an_assignment_saved_as_another(course):
     halves = Work(course, "lab2")
     (course / "source/lab2/halves.ipynb").rename(course / "source/lab1/halves.ipynb")
+    with (course / "tests/hidden/test_lab1.py").open("a") as tests:
+        tests.write((course / "tests/hidden/test_lab2.py").read_text())
     run("foldlab", "build", "lab1", cwd=course)
     halves.save(course / "submitted/s1/lab1/sums.ipynb")
     log = " ".join(autograde(course, "lab1").split())
