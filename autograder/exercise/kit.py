@@ -1,10 +1,9 @@
 """Everything that a hidden test imports. docs/adding-an-exercise.md describes each name."""
 
 import hashlib
-import importlib.util
 import sys
 import zlib
-from types import ModuleType
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from autograder.exercise import fixtures
 from autograder.exercise.answer import Cases
 from autograder.exercise.recording import exact, expect, expect_formula, floats, parts
 from autograder.exercise.slips import Slip, slip
+from autograder.practice.data import run_released
 from autograder.values.compare import expect_choice, letters, omits, ticks
 from autograder.values.show import show
 from autograder.values.verdicts import Hold, Wrong
@@ -50,13 +50,7 @@ def seeded(label: str) -> np.random.Generator:
     return np.random.default_rng([seed, zlib.crc32(label.encode())])
 
 
-def released(path: str) -> ModuleType:
+def released(path: str) -> SimpleNamespace:
     """Import a file that students get too, by its path under source/."""
-    file = fixtures.collected[-1].source / path
-    spec = importlib.util.spec_from_file_location(file.stem, file)
-    if spec is None or spec.loader is None:
-        raise ValueError(f"{path} is not a Python file")
-    module = importlib.util.module_from_spec(spec)
     sys.modules["practice"] = practice  # what a student's copy imports from the file beside it
-    spec.loader.exec_module(module)
-    return module
+    return SimpleNamespace(**run_released(fixtures.collected[-1].source / path))
