@@ -13,7 +13,6 @@ Layers = list[tuple[sp.Matrix, sp.Matrix]]
 N, L = sp.symbols("N L", positive=True, integer=True)
 s = sp.Symbol("s", positive=True)
 
-TENT_POINTS = [0, 0.5, 1], [0, 1, 0]
 DEPTH_OR_WIDTH = "BCE"
 
 
@@ -39,7 +38,7 @@ def interpolate(xs: Any, ys: Any) -> Layers:
 
 
 def tent() -> Layers:
-    return interpolate(*TENT_POINTS)
+    return interpolate([0, 0.5, 1], [0, 1, 0])
 
 
 def sawtooth(k: int) -> Layers:

@@ -71,10 +71,7 @@ def r_plane() -> sp.Expr:
 
 
 def patterns(lines: Sequence[Line]) -> set[Pattern]:
-    """Every region's pattern, found by walking along each line and looking to both sides.
-
-    This also runs on each student's own lines, so it keeps to fractions, which are quick.
-    """
+    """Every region's pattern, found by walking along each line and looking to both sides."""
     found: set[Pattern] = set()
     for a, b, c in lines:
         # Each unit's input where the walk starts, and its slopes along the line and across it.

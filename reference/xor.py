@@ -62,11 +62,3 @@ def separable(labels: Sequence[int]) -> bool:
         bool(weight > 0) == bool(label) for weight, label in zip(balance(), labels, strict=True)
     }
     return len(pulls) == 2
-
-
-@cache
-def ramp() -> Any:
-    """Where v * relu(w*x + b) bends and how steep it is while on, as a function of w, b and v."""
-    x, w, b, v = sp.symbols("x w b v", real=True)
-    (bend,) = sp.roots(w * x + b, x)
-    return sp.lambdify((w, b, v), (bend, sp.diff(v * (w * x + b), x)), "math")

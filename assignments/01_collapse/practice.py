@@ -429,6 +429,7 @@ import base64
 import json
 import math
 import runpy
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -503,10 +504,21 @@ class Lesson:
     notebooks: list[str]
 
     def test_of(self, released: Property) -> Callable[..., Any]:
-        found: Callable[..., Any] = runpy.run_path(str(self.folder / released.file))[
-            released.function
-        ]
+        found: Callable[..., Any] = run_released(self.folder / released.file)[released.function]
         return found
+
+
+def run_released(path: Path) -> dict[str, Any]:
+    """Run a released file, which may import the files beside it, and return its names."""
+    known = set(sys.modules)
+    sys.path.insert(0, str(path.parent))
+    try:
+        return runpy.run_path(str(path))
+    finally:
+        sys.path.remove(str(path.parent))
+        for name in set(sys.modules) - known:
+            if path.with_name(f"{name}.py").exists():  # another lesson may have its own
+                del sys.modules[name]
 
 
 def flat(value: Any) -> Any:

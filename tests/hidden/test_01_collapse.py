@@ -6,16 +6,17 @@ from networks import arrays, random_layers
 
 from autograder.marking.kit import (
     Cases,
-    exact,
     expect,
     expect_choice,
     expect_formula,
+    released,
     seeded,
     slip,
     ticks,
 )
 from reference import collapse as reference
 
+properties = released("01_collapse/properties.py")
 a1, a2, a3, b1, b2, b3 = sp.symbols("a1 a2 a3 b1 b2 b3", real=True)
 
 # Without 0 and 1, a forgotten weight or offset shows. Halves keep floating point exact.
@@ -445,28 +446,22 @@ class TestFitLine:
         return slope, ys.mean() - slope * xs.mean()
 
 
-def as_pair(got):
-    return exact(got, (2,), what="the pair (u, v)")
-
-
 class TestAdditivityWitness:
     def test_sides_differ(self, answer):
         """Adding and then bending differs from bending and then adding."""
-        u, v = as_pair(answer.value)
-        together, apart = max(0, u + v), max(0, u) + max(0, v)
-        assert together != apart, f"ReLU(u + v) and ReLU(u) + ReLU(v) are both {together}"
+        answer.satisfies(properties.breaks_additivity)
 
-    @slip(when=lambda got: min(as_pair(got)) > 0)
+    @slip(when=lambda got: min(properties.as_pair(got)) > 0)
     def both_on_the_ramp():
         """All your numbers lie on the ramp, where a ReLU changes nothing."""
         return 1, 2
 
-    @slip(when=lambda got: max(as_pair(got)) < 0)
+    @slip(when=lambda got: max(properties.as_pair(got)) < 0)
     def both_on_the_flat():
         """All your numbers lie on the flat side, where a ReLU gives 0 every time."""
         return -1, -2
 
-    @slip(when=lambda got: 0 in as_pair(got))
+    @slip(when=lambda got: 0 in properties.as_pair(got))
     def adds_zero():
         """Adding 0 changes neither side, so it cannot tell them apart."""
         return 0, -2

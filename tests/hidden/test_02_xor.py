@@ -1,46 +1,30 @@
 """Marks 02_xor."""
 
-from fractions import Fraction
-from itertools import combinations, product
+from itertools import product
 
 import numpy as np
 import sympy as sp
-from networks import ROUNDING, as_two_units, run_exactly
 
 from autograder.marking.kit import (
     Cases,
-    Wrong,
     exact,
     expect,
     expect_choice,
     expect_formula,
+    released,
     seeded,
     slip,
     ticks,
 )
 from reference import xor as reference
 
+properties = released("02_xor/properties.py")
 x1, x2 = sp.symbols("x1 x2", real=True)
 
 
 def quarters(rng, low, high, shape):
     """Multiples of 1/4, which floating point adds and compares exactly."""
     return rng.integers(4 * low, 4 * high + 1, shape) / 4
-
-
-def show(*numbers):
-    return ", ".join(f"{float(number):.10g}" for number in numbers)
-
-
-def as_corner(got):
-    corner = tuple(exact(got, (2,), what="the corner"))
-    if corner not in reference.XOR:
-        raise Wrong("that is not a corner of the square")
-    return corner
-
-
-def score(corner, w1, w2, b):
-    return w1 * corner[0] + w2 * corner[1] + b
 
 
 def scaled(rng, cuts):
@@ -66,26 +50,17 @@ class TestStrandedCorner:
         *scaled(rng, [(-1, 1, 0), (1, 1, -1)]),
     ]
 
-    def finds_one(self, answer, cuts):
-        for cut, got in answer.each(cuts):
-            corner = as_corner(got)
-            says = int(score(corner, *cut) > 0)
-            assert says != reference.XOR[corner], (
-                f"that corner scores {show(score(corner, *cut))}, "
-                f"so the cut says {says}, and so does XOR"
-            )
-
     def test_near_misses(self, answer):
         """Cuts that get three corners right."""
-        self.finds_one(answer, self.NEAR_MISSES)
+        answer.satisfies(properties.is_stranded, self.NEAR_MISSES)
 
     def test_any(self, answer):
         """Cuts at any angle, and cuts that miss the square."""
-        self.finds_one(answer, self.ANY)
+        answer.satisfies(properties.is_stranded, self.ANY)
 
     def test_on_the_line(self, answer):
         """Cuts that run through a corner."""
-        self.finds_one(answer, self.ON_THE_LINE)
+        answer.satisfies(properties.is_stranded, self.ON_THE_LINE)
 
     @slip(when=lambda got, *cut: got is None)
     def looks_one_way(w1, w2, b):
@@ -95,7 +70,7 @@ class TestStrandedCorner:
                 return corner
         return None
 
-    @slip(when=lambda got, *cut: score(as_corner(got), *cut) == 0)
+    @slip(when=lambda got, *cut: properties.score(properties.as_corner(got), *cut) == 0)
     def zero_counts_as_one(w1, w2, b):
         """Your corner lies on the line itself. What does a cut answer to a score of exactly 0?"""
         corners = [(0, 0), (0, 1), (1, 0), (1, 1)]
@@ -356,8 +331,8 @@ def uses(got, part):
 class TestXorFormula:
     def test_formula(self, answer):
         """It equals the features' total everywhere."""
-        formula = expect_formula(answer.value, reference.xor_formula())
-        assert not formula.has(sp.Max), "it has the right values, but a ReLU or Max is still in it"
+        expect_formula(answer.value, reference.xor_formula())
+        answer.satisfies(properties.has_no_hinge)
 
     @slip
     def squared():
@@ -386,46 +361,20 @@ class TestXorFormula:
 
 
 def as_rival(got):
-    return as_two_units(got, inputs=2)
-
-
-def wrong_corners(layers):
-    outputs = {corner: run_exactly(layers, corner)[0] for corner in reference.XOR}
-    return {at: y for at, y in outputs.items() if abs(y - reference.XOR[at]) > ROUNDING}
-
-
-def crossings(lines):
-    """Where two of the lines a*x1 + b*x2 + c = 0 meet in the square."""
-    for (a, b, c), (d, e, f) in combinations(lines, 2):
-        if determinant := Fraction(a * e - b * d):
-            point = (b * f - c * e) / determinant, (c * d - a * f) / determinant
-            if all(0 <= coordinate <= 1 for coordinate in point):
-                yield point
-
-
-def is_new(layers):
-    """The gap between two networks is flat between their creases, so it peaks at a crossing."""
-    edges, diagonal = [(1, 0, 0), (1, 0, -1), (0, 1, 0), (0, 1, -1)], (1, -1, 0)
-    creases = [(*row, offset) for row, offset in zip(*layers[0], strict=True)]
-    return any(
-        abs(run_exactly(layers, (p, q))[0] - abs(p - q)) > ROUNDING
-        for p, q in crossings([*edges, diagonal, *creases])
-    )
+    return properties.as_two_units(got, inputs=2)
 
 
 def right_after_a_cut(layers):
-    return all((y > 0.5) == reference.XOR[at] for at, y in wrong_corners(layers).items())
+    wrong = properties.wrong_corners(layers)
+    return all((y > 0.5) == reference.XOR[corner] for corner, y in wrong.items())
 
 
 class TestAnotherXor:
     def test_rival(self, answer):
         """It is exact on the corners, and differs from the lesson's network in the square."""
-        layers = as_rival(answer.value)
-        wrong = [f"{show(y)} at {corner}" for corner, y in wrong_corners(layers).items()]
-        assert not wrong, f"it gives {' and '.join(wrong)}, unlike XOR"
-        assert is_new(layers), "it equals the lesson's network all over the square"
+        answer.satisfies(properties.is_another_xor)
 
-    @slip(when=lambda got: not is_new(as_rival(got)))
+    @slip(when=lambda got: not properties.is_new(as_rival(got)))
     def same_function():
         """New numbers, but the same function. Try putting the crease somewhere else."""
         return [([[-2, 2], [1, -1]], [0, 0]), ([[0.5, 1]], [0])]
@@ -435,18 +384,13 @@ class TestAnotherXor:
         """Your outputs are on the right sides of 0.5, but the task asks for 0 and 1 exactly."""
         return [([[1, -1], [-1, 1]], [0, 0]), ([[2, 2]], [0])]
 
-    @slip(when=lambda got: wrong_corners(as_rival(got)) == {(1, 1): 1})
+    @slip(when=lambda got: properties.wrong_corners(as_rival(got)) == {(1, 1): 1})
     def levels_off():
         """You have built "either or both". With both switches up, the output must fall again."""
         return [([[1, 1], [1, 1]], [0, -1]), ([[1, -1]], [0])]
 
 
-def as_unit(got):
-    """Where the unit bends, its slope while on, and the side on which it is on."""
-    w, b, v = exact(got, (3,), what="(w, b, v)")
-    if w * v == 0:
-        raise Wrong("that unit is level everywhere, so it has no bend")
-    return *reference.ramp()(w, b, v), "right" if w > 0 else "left"
+as_unit = properties.measured
 
 
 def hinges(rng, sides, signs):
@@ -467,24 +411,17 @@ class TestPlaceHinge:
         *hinges(rng, ["left"], [1]),
     ]
 
-    def places_them(self, answer, orders):
-        for (bend, slope, side), got in answer.each(orders):
-            its_bend, its_slope, its_side = as_unit(got)
-            assert abs(its_bend - bend) <= ROUNDING, f"that unit bends at {show(its_bend)}"
-            assert its_side == side, f"that unit is on at the {its_side}"
-            assert abs(its_slope - slope) <= ROUNDING, f"that unit's slope is {show(its_slope)}"
-
     def test_right(self, answer):
         """Hinges that rise to the right."""
-        self.places_them(answer, self.RIGHT)
+        answer.satisfies(properties.is_placed, self.RIGHT)
 
     def test_left(self, answer):
         """Hinges that come down from the left."""
-        self.places_them(answer, self.LEFT)
+        answer.satisfies(properties.is_placed, self.LEFT)
 
     def test_below(self, answer):
         """Hinges that go below 0."""
-        self.places_them(answer, self.BELOW)
+        answer.satisfies(properties.is_placed, self.BELOW)
 
     @slip(when=lambda got, bend, slope, side: as_unit(got)[0] == -bend != 0)
     def bend_mirrored(bend, slope, side):
@@ -519,22 +456,11 @@ class TestPlaceHinge:
         return slope, -slope * bend, 1
 
 
-def only_hinges(formula):
-    """Whether it is built from sums, constant multiples and ReLUs alone."""
-    terms = [term for term in formula.args if not term.is_number]
-    is_relu = formula.func == sp.Max and len(formula.args) == 2 and 0 in formula.args
-    is_multiple = formula.is_Mul and len(terms) == 1
-    allowed = formula.is_Symbol or formula.is_Add or is_multiple or is_relu
-    return allowed and all(map(only_hinges, terms))
-
-
 class TestMaxFromHinges:
     def test_formula(self, answer):
         """It is the larger of x1 and x2 everywhere."""
-        formula = expect_formula(answer.value, reference.max_from_hinges())
-        assert only_hinges(formula), (
-            "it has the right values, but uses more than ReLUs, sums and constant multiples"
-        )
+        expect_formula(answer.value, reference.max_from_hinges())
+        answer.satisfies(properties.has_only_hinges)
 
     @slip
     def only_the_lead():

@@ -1,23 +1,23 @@
 """Marks 03_gradient: one unit, its slopes, and a step down them."""
 
-from fractions import Fraction
-from functools import cache
-
 import numpy as np
 import sympy as sp
 
 from autograder.marking.kit import (
     Cases,
     exact,
+    expect,
     expect_choice,
     expect_formula,
     floats,
+    released,
     seeded,
     slip,
     ticks,
 )
 from reference import gradient as reference
 
+properties = released("03_gradient/properties.py")
 x, w, v, t = reference.x, reference.w, reference.v, reference.t
 SIZES = [0.25, 0.5, 0.75, 1.5, 2, 2.5, 3, 4]
 
@@ -43,11 +43,6 @@ def slope_cases(function, label):
         [(2, 0, 3, 1), (0, 2, 3, 1), (3, 2, 0, 1), (2, 3, 4, 0), *draws(rng, "++++")],
     )
     return [Cases(function, group) for group in groups]
-
-
-def worked_gap(w, v):
-    """The prediction minus the target, at x = 2 and t = 1."""
-    return v * max(0, 2 * w) - 1
 
 
 class TestForward:
@@ -359,8 +354,7 @@ class TestStepByHand:
     def compare(self, answer, places):
         got, want = floats(answer.value, (8,)), reference.whole_step(*reference.BY_HAND)
         for place in places:
-            close = abs(got[place] - float(want[place])) <= 0.001
-            assert close, f"look again at its {self.NAMES[place]}, and at what follows from that"
+            expect(got[place], float(want[place]), 0.001, what=f"its {self.NAMES[place]}")
 
     def test_slopes(self, answer):
         """The forward pass and both slopes are right."""
@@ -394,18 +388,14 @@ class TestStepByHand:
 class TestDeadStart:
     def test_stuck(self, answer):
         """Neither weight is 0, the loss is above 0, and there is no slope."""
-        w, v = exact(answer.value, (2,))
-        assert w != 0 and v != 0, "neither weight may be 0"
-        assert worked_gap(w, v) != 0, "the loss there is 0, and it should be above 0"
-        # Both slopes are the gap times factors that vanish only when the gate is shut.
-        assert 2 * w < 0, "the loss has a slope there, so descent would move on"
+        answer.satisfies(properties.is_stuck)
 
     @slip(when=lambda got: 0 in exact(got, (2,)))
     def zero_weight():
         """Zeros are not the only way to stop the blame. Which link in the chain can stop it?"""
         return 0, 0
 
-    @slip(when=lambda got: worked_gap(*exact(got, (2,))) == 0)
+    @slip(when=lambda got: properties.gap(*exact(got, (2,))) == 0)
     def already_perfect():
         """This network has stopped because it is right. Find one that stops while it is wrong."""
         return 1, 0.5
@@ -419,10 +409,7 @@ class TestDeadStart:
 class TestPerfectRate:
     def test_rate(self, answer):
         """One step at this rate brings the loss to 0."""
-        rate = floats(answer.value)
-        assert rate > 0, "the rate must be positive"
-        miss = abs(rate - float(reference.perfect_rate()))
-        assert miss <= 0.001, "it is not within 0.001 of the rate that brings the loss to 0"
+        expect(floats(answer.value), float(reference.perfect_rate()), 0.001)
 
     @slip
     def one_weight_moves():
@@ -445,24 +432,14 @@ class TestPerfectRate:
         return 0.5
 
 
-@cache
-def worked_slopes():
-    return [Fraction(str(slope)) for slope in reference.gradients(*reference.WORKED_START)]
-
-
 def gap_after(got):
-    """The gap after one step from the worked start, at the student's rate."""
-    return worked_gap(*(Fraction(1, 2) - exact(got) * slope for slope in worked_slopes()))
+    return properties.gap(*properties.landing(got))
 
 
 class TestOvershoot:
     def test_loss_rises(self, answer):
         """The rate is positive, and its step raises the loss."""
-        assert exact(answer.value) > 0, "the rate must be positive"
-        gap = gap_after(answer.value)
-        assert abs(gap) > abs(gap_after(0)), (
-            f"its step takes the loss to {float(gap**2 / 2):.4g}, which is not above 0.125"
-        )
+        answer.satisfies(properties.raises_the_loss)
 
     @slip(when=lambda got: exact(got) < 0)
     def walks_uphill():

@@ -1,24 +1,26 @@
 """Marks 04_regions: a network's flat pieces, and how many there can be."""
 
 import math
-from itertools import combinations, product
+from itertools import combinations
 
 import numpy as np
-import sympy as sp
 from networks import case, random_layers
 
 from autograder.marking.kit import (
     Cases,
     exact,
+    expect,
     expect_choice,
     expect_formula,
     floats,
+    released,
     seeded,
     slip,
     ticks,
 )
 from reference import regions as reference
 
+properties = released("04_regions/properties.py")
 N = reference.N
 ENTRIES = [-3.0, -2.0, -1.5, -0.5, 0.5, 1.5, 2.0, 3.0]
 
@@ -283,11 +285,7 @@ class TestLocalAffine:
         return A, c
 
 
-def count(got):
-    """The number of regions that a student's three lines make."""
-    lines = exact(got, (3, 3))
-    assert all(a or b for a, b, _ in lines), "a triple whose a and b are both 0 is not a line"
-    return reference.count_regions(lines)
+count = properties.regions_of_three
 
 
 def parallel_pairs(got):
@@ -295,15 +293,10 @@ def parallel_pairs(got):
     return sum(a * q == b * p for (a, b, _), (p, q, _) in pairs)
 
 
-def expect_regions(got, wanted):
-    made = count(got)
-    assert made == wanted, f"its lines make {made} regions, not {wanted}"
-
-
 class TestSevenRegions:
     def test_count(self, answer):
         """The lines make seven regions."""
-        expect_regions(answer.value, 7)
+        answer.satisfies(properties.makes_seven_regions)
 
     @slip(when=lambda got: count(got) == 6 and not parallel_pairs(got))
     def through_one_point():
@@ -319,7 +312,7 @@ class TestSevenRegions:
 class TestSixRegions:
     def test_count(self, answer):
         """The lines make six regions."""
-        expect_regions(answer.value, 6)
+        answer.satisfies(properties.makes_six_regions)
 
     @slip(when=lambda got: count(got) == 7)
     def no_coincidence():
@@ -337,23 +330,10 @@ class TestSixRegions:
         return [(1, 0, -1), (2, 0, -2), (0, 1, 0)]
 
 
-def homes():
-    """A small whole-number point inside each region of the lesson's three units."""
-    points = sorted(product(range(-4, 5), repeat=2), key=lambda point: -math.hypot(*point))
-    inputs = {(x, y): [a * x + b * y + c for a, b, c in reference.THREE_UNITS] for x, y in points}
-    return {tuple(int(z > 0) for z in zs): point for point, zs in inputs.items() if all(zs)}
-
-
 class TestMissingPattern:
-    HOMES = homes()
-
     def test_pattern(self, answer):
         """No input has this pattern."""
-        states = tuple(exact(answer.value, (3,)))
-        assert set(states) <= {0, 1}, "each entry should be 1 for on or 0 for off"
-        assert states == reference.missing_pattern(), (
-            f"that pattern does occur, for instance at the point {self.HOMES[states]}"
-        )
+        expect(exact(answer.value, (3,)), reference.missing_pattern(), within=0)
 
     @slip
     def the_triangle():
@@ -369,6 +349,26 @@ class TestMissingPattern:
     def all_on():
         """Follow the three arrows: is there a place that they all point to?"""
         return 1, 1, 1
+
+    @slip
+    def third_off():
+        """That pattern does occur. Which units are on at the point (0, 3)?"""
+        return 1, 1, 0
+
+    @slip
+    def second_off():
+        """That pattern does occur. Which units are on at the point (4, -2)?"""
+        return 1, 0, 1
+
+    @slip
+    def second_on():
+        """That pattern does occur. Which units are on at the point (-2, 0)?"""
+        return 0, 1, 0
+
+    @slip
+    def third_on():
+        """That pattern does occur. Which units are on at the point (0, -2)?"""
+        return 0, 0, 1
 
 
 def sizes(rng, count, ns, ms):
@@ -448,16 +448,12 @@ class TestR:
         return sum(factorial(N) / (factorial(k) * factorial(N - k)) for k in range(min(N, m) + 1))
 
 
-def rounds_down(got):
-    return isinstance(got, sp.Expr) and got.has(sp.floor)
-
-
 class TestRPlane:
     def test_formula(self, answer):
         """It is r(N, 2), as a polynomial."""
-        assert not rounds_down(answer.value), "it rounds down, which no polynomial does"
-        formula = expect_formula(answer.value, reference.r_plane())
-        assert not formula.atoms(sp.Function), "it is equal, but not written as a polynomial"
+        answer.satisfies(properties.has_no_rounding)
+        expect_formula(answer.value, reference.r_plane())
+        answer.satisfies(properties.is_polynomial)
 
     @slip
     def pairs_counted_twice():
@@ -479,7 +475,7 @@ class TestRPlane:
         """You have the marbles in corners, but too few on the floor. Try it for one line."""
         return 1 + N * (N - 1) / 2
 
-    @slip(when=rounds_down)
+    @slip(when=properties.rounds_down)
     def floor_division():
         """In a formula, // stays as a rounding. Divide with / instead."""
         return 1 + N + N * (N - 1) // 2

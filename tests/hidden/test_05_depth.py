@@ -1,75 +1,24 @@
 """Marks for lesson 5: folds built by hand, and what a matrix does to a signal."""
 
-import functools
 import math
-from fractions import Fraction
-from itertools import pairwise
 
 import numpy as np
 import sympy as sp
-from networks import (
-    ROUNDING,
-    arrays,
-    as_network,
-    as_two_units,
-    case,
-    hidden_widths,
-    random_layers,
-    run_exactly,
-)
+from networks import arrays, case, random_layers
 
 from autograder.marking.kit import (
     Cases,
     exact,
     expect_choice,
     expect_formula,
-    floats,
-    parts,
+    released,
     seeded,
     slip,
     ticks,
 )
 from reference import depth as reference
 
-
-def corners(layers, low, high):
-    """Exact points (x, y) of a network's graph, from low to high, with no bend between two."""
-    points = [(x, [x]) for x in (Fraction(low), Fraction(high))]
-    for layer in layers[:-1]:
-        points = [(x, run_exactly([layer], h)) for x, h in points]
-        split = points[:1]
-        for (x0, z0), (x1, z1) in pairwise(points):
-            ends = list(zip(z0, z1, strict=True))
-            for t in sorted({a / (a - b) for a, b in ends if a < 0 < b or b < 0 < a}):
-                split.append((x0 + t * (x1 - x0), [a + t * (b - a) for a, b in ends]))
-            split.append((x1, z1))
-        points = [(x, [max(0, entry) for entry in z]) for x, z in split]
-    return [(x, run_exactly(layers[-1:], h)[0]) for x, h in points]
-
-
-def count_pieces(points, blur):
-    """Straight pieces, overlooking any that is no wider, or turns no more, than `blur`."""
-    slopes = [(y1 - y0) / (x1 - x0) for (x0, y0), (x1, y1) in pairwise(points) if x1 - x0 > blur]
-    return 1 + sum(abs(a - b) > blur * abs(a) for a, b in pairwise(slopes))
-
-
-def expect_joined(layers, xs, ys):
-    """Two chains of straight pieces are furthest apart at a corner of one of them."""
-    given = list(zip(exact(xs, (None,)), exact(ys, (None,)), strict=True))
-    for x, y in given:
-        (height,) = run_exactly(layers, [x])
-        assert abs(height - y) <= ROUNDING, (
-            f"at x = {float(x):g} its graph has the height {float(height):.10g}, not {float(y):g}"
-        )
-    for x, y in corners(layers, given[0][0], given[-1][0]):
-        (x0, y0), (x1, y1) = next(pair for pair in pairwise(given) if x <= pair[1][0])
-        assert abs(y - y0 - (y1 - y0) * (x - x0) / (x1 - x0)) <= ROUNDING, (
-            f"its graph meets the points, but bends at x = {float(x):g}, between two of them"
-        )
-
-
-def heights(got, xs):
-    return [run_exactly(as_network(got, 1), [Fraction(x)])[0] for x in xs]
+properties = released("05_depth/properties.py")
 
 
 def random_graph(rng, widths):
@@ -138,23 +87,30 @@ class TestGraph:
         return h.T
 
 
+def heights(got):
+    """The heights of a network's graph at 0, 1/2 and 1."""
+    xs = exact([0, 0.5, 1], (3,))
+    chain = properties.chain_of(properties.as_network(got, 1), xs[0], xs[-1])
+    return [properties.height_of(chain, x) for x in xs]
+
+
 class TestTent:
     def test_shape(self, answer):
         """A 1-2-1 network rises straight to (1/2, 1) and falls straight to (1, 0)."""
-        expect_joined(as_two_units(answer.value, 1), *reference.TENT_POINTS)
+        answer.satisfies(properties.is_tent)
 
-    @slip(when=lambda got: heights(got, [0, 0.5, 1]) == [0, 1, 1])
+    @slip(when=lambda got: heights(got) == [0, 1, 1])
     def levels_off():
         """Past the peak your graph is flat. The first unit is still climbing there: what must the
         second undo?"""
         return [([[1], [1]], [0, -0.5]), ([[2, -2]], [0])]
 
-    @slip(when=lambda got: heights(got, [0, 0.5, 1]) == [0, 0.5, 0])
+    @slip(when=lambda got: heights(got) == [0, 0.5, 0])
     def half_height():
         """The shape is right but too low. How steep is a side that rises by 1 in half a step?"""
         return [([[1], [1]], [0, -0.5]), ([[1, -2]], [0])]
 
-    @slip(when=lambda got: heights(got, [0, 0.5, 1]) == [1, 0, 1])
+    @slip(when=lambda got: heights(got) == [1, 0, 1])
     def upside_down():
         """You have built a valley. How could the output layer turn it over?"""
         return [([[1], [-1]], [-0.5, 0.5]), ([[2, 2]], [0])]
@@ -166,46 +122,26 @@ class TestTent:
         return [([[1], [1]], [0, 0.5]), ([[2, -4]], [0])]
 
 
-@functools.lru_cache(maxsize=256)
-def piece_counts(layers):
-    """Exactly, and with the slivers that rounded weights leave between pieces overlooked."""
-    points = corners(layers, 0, 1)
-    return count_pieces(points, 0), count_pieces(points, ROUNDING)
-
-
-def hidden_units(got):
-    return sum(hidden_widths(as_network(got, 1)))
-
-
-def sawtooth_pieces(got):
-    layers = as_network(got, 1)
-    return piece_counts(tuple((tuple(map(tuple, W)), tuple(b)) for W, b in layers))
+def widths_of(got):
+    return properties.hidden_widths(properties.as_network(got, 1))
 
 
 class TestSawtooth:
-    @staticmethod
-    def expect_doubling(answer, folds):
-        for (k,), got in answer.each([(k,) for k in folds]):
-            units = hidden_units(got)
-            assert units <= 2 * k, f"it has {units} hidden units, and may have {2 * k}"
-            counts = sawtooth_pieces(got)
-            assert 2**k in counts, f"its number of pieces on [0, 1] is {counts[1]}, not {2**k}"
-
     def test_few_folds(self, answer):
         """A few folds make 2^k pieces from at most 2k hidden units."""
-        self.expect_doubling(answer, [1, 2, 3, 4])
+        answer.satisfies(properties.doubles_its_pieces, [(1,), (2,), (3,), (4,)])
 
     def test_many_folds(self, answer):
         """The pieces keep doubling."""
-        self.expect_doubling(answer, [5, 6, 7])
+        answer.satisfies(properties.doubles_its_pieces, [(5,), (6,), (7,)])
 
-    @slip(when=lambda got, k: hidden_widths(as_network(got, 1)) == ([2, 1] * k)[:-1] and k > 1)
+    @slip(when=lambda got, k: widths_of(got) == ([2, 1] * k)[:-1] and k > 1)
     def tents_end_to_end(k):
         """Each tent's output has become a third hidden unit. It needs no bend: can it merge with
         the layer after it?"""
         return [([[1], [1]], [0, -0.5]), ([[2, -4]], [0])] * k
 
-    @slip(when=lambda got, k: len(as_network(got, 1)) == 2 and k > 1)
+    @slip(when=lambda got, k: len(widths_of(got)) == 1 and sum(widths_of(got)) > 2 * k > 2)
     def one_wide_layer(k):
         """In one hidden layer, every bend costs a unit. How can a later layer reuse the bends of an
         earlier one?"""
@@ -213,7 +149,7 @@ class TestSawtooth:
         turns = [n] + [2 * n * (-1) ** i for i in range(1, n)]
         return [(np.ones((n, 1)), -np.arange(n) / n), ([turns], [0])]
 
-    @slip(when=lambda got, k: hidden_widths(as_network(got, 1)) == [2] * (k + 1))
+    @slip(when=lambda got, k: widths_of(got) == [2] * (k + 1))
     def one_fold_too_many(k):
         """You fold once too often. The first layer is already a fold."""
         middle = [([[2, -4], [2, -4]], [0, -0.5])] * k
@@ -325,22 +261,13 @@ class TestInterpolate:
         arrays(np.cumsum(rng.integers(1, 6, 7)) / 2 - 5, rng.integers(-9, 10, 7) / 2),
     ]
 
-    @staticmethod
-    def expect_lines(answer, inputs):
-        for (xs, ys), got in answer.each(inputs):
-            layers = as_network(got, 1)
-            widths = hidden_widths(layers)
-            assert len(widths) == 1, f"it has {len(widths)} hidden layers, not one"
-            assert widths[0] <= 100, f"it has {widths[0]} hidden units, and may have 100"
-            expect_joined(layers, xs, ys)
-
     def test_even(self, answer):
         """Points at 0, 1, 2 and so on are joined by straight lines."""
-        self.expect_lines(answer, self.EVEN)
+        answer.satisfies(properties.joins_the_points, self.EVEN)
 
     def test_uneven(self, answer):
         """So are points with any spacing, on either side of 0."""
-        self.expect_lines(answer, self.UNEVEN)
+        answer.satisfies(properties.joins_the_points, self.UNEVEN)
 
     @slip
     def slopes_not_changes(xs, ys):
@@ -392,23 +319,13 @@ class TestLostDirection:
         of_rank(rng, 5, 3, 2),
     ]
 
-    @staticmethod
-    def expect_lost(answer, inputs):
-        for (W,), got in answer.each(inputs):
-            x = np.array(exact(got, (W.shape[1],), what="the direction"))
-            assert any(x), "every matrix sends that to zero, so it shows nothing about this one"
-            image = W.astype(object) @ x
-            assert 10**6 * max(abs(image)) <= max(abs(x)), (
-                f"W sends it to [{', '.join(f'{float(entry):.4g}' for entry in image)}], not to 0"
-            )
-
     def test_square(self, answer):
         """A square matrix of low rank sends the direction to zero."""
-        self.expect_lost(answer, self.SQUARE)
+        answer.satisfies(properties.is_lost, self.SQUARE)
 
     def test_oblong(self, answer):
         """So does a wide or a tall one."""
-        self.expect_lost(answer, self.OBLONG)
+        answer.satisfies(properties.is_lost, self.OBLONG)
 
     @slip
     def zero_vector(W):
@@ -519,11 +436,6 @@ class TestSignalAfter:
         return sp.Symbol("L", real=True) ** sp.Symbol("s", real=True)
 
 
-@functools.cache
-def least_error(rows, k):
-    return reference.least_error(rows, k)
-
-
 class TestCompress:
     rng = seeded("compress")
     RANK_ONE = [
@@ -543,29 +455,17 @@ class TestCompress:
         (rng.integers(-5, 6, (2, 4)) / 2, 2),
     ]
 
-    @staticmethod
-    def expect_best(answer, inputs):
-        """Where singular values tie, many products are best, so only the error is compared."""
-        for (W, k), got in answer.each(inputs):
-            B, C = parts(got, 2, what="the pair (B, C)")
-            product = floats(B, (len(W), k), what="B") @ floats(C, (k, W.shape[1]), what="C")
-            error, least = np.sum((W - product) ** 2), least_error(tuple(map(tuple, W)), k)
-            assert error <= least + 1e-9, (
-                f"the squared differences between B @ C and W add up to {error:.6g},"
-                f" and the best matrix of rank {k} leaves {least:.6g}"
-            )
-
     def test_rank_one(self, answer):
         """The best single column and row."""
-        self.expect_best(answer, self.RANK_ONE)
+        answer.satisfies(properties.is_closest, self.RANK_ONE)
 
     def test_higher_rank(self, answer):
         """The best product of a larger inner size, up to W itself."""
-        self.expect_best(answer, self.HIGHER_RANK)
+        answer.satisfies(properties.is_closest, self.HIGHER_RANK)
 
     def test_oblong(self, answer):
         """W may be wide or tall."""
-        self.expect_best(answer, self.OBLONG)
+        answer.satisfies(properties.is_closest, self.OBLONG)
 
     @slip
     def stretches_dropped(W, k):

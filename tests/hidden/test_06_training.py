@@ -1,18 +1,26 @@
 """Marks for lesson 6: backpropagation, descent, and the repairs that real networks use."""
 
-import functools
 import math
 
 import numpy as np
 import sympy as sp
-from networks import as_network, as_two_units, case, random_layers
+from networks import case, random_layers
 
-from autograder.marking.kit import Cases, expect_choice, expect_formula, seeded, slip, ticks
+from autograder.marking.kit import (
+    Cases,
+    expect_choice,
+    expect_formula,
+    released,
+    seeded,
+    slip,
+    ticks,
+)
 from reference import training as reference
 
 # Slips call these two as a student calls their own earlier answers.
 from reference.training import backprop, predict
 
+properties = released("06_training/properties.py")
 GIVEN = ["layers", "X", "T"]  # the lesson says to leave these as they were
 
 
@@ -408,38 +416,18 @@ class TestDeadUnits:
         return (X @ W.T + b <= 0).all(axis=0)
 
 
-def is_xor_solved(layers):
-    X, T = reference.XOR
-    return bool(np.all(np.abs(predict(layers, X) - T) < 0.4))
-
-
-@functools.lru_cache(maxsize=1024)
-def learns_xor(parameters):
-    start = reference.unflatten(parameters, PLANE)
-    return is_xor_solved(reference.train(start, *reference.XOR, 0.1, 2000))
-
-
-def has_zero_weight(got):
-    return not all(np.all(W) for W, _ in as_network(got, 2))
-
-
 class TestStuckStart:
     def test_stuck(self, answer):
         """From a 2-2-1 start with no zero weight, 2,000 steps leave XOR unsolved."""
-        layers = as_two_units(answer.value, 2)
-        assert not has_zero_weight(answer.value), "one of its weights is 0"
-        parameters = reference.flatten(layers)
-        assert not learns_xor(tuple(parameters)), (
-            "after 2,000 steps at rate 0.1, all four outputs are within 0.4 of their targets"
-        )
+        answer.satisfies(properties.stays_stuck)
 
-    @slip(when=has_zero_weight)
+    @slip(when=properties.has_zero_weight)
     def zero_weights():
         """Zeros do block the blame, but they are ruled out. What else keeps blame from reaching a
         unit?"""
         return [([[0, 0], [0, 0]], [0, 0]), ([[0, 0]], [0])]
 
-    @slip(when=lambda got: not is_xor_solved(as_network(got, 2)))
+    @slip(when=lambda got: not properties.solves_xor(properties.as_numbers(got)))
     def only_starts_wrong():
         """Your start is wrong on XOR, but descent repairs it. It has to stay wrong: what can a step
         never change?"""

@@ -1,6 +1,5 @@
 """Lesson 2's reference, against the worked table, a published count and brute force."""
 
-from fractions import Fraction
 from itertools import product
 
 import numpy as np
@@ -48,7 +47,3 @@ def test_formulas_are_the_distance_and_the_larger():
         at = {reference.x1: p, reference.x2: q}
         assert float(reference.xor_formula().subs(at)) == abs(p - q)
         assert float(reference.max_from_hinges().subs(at)) == max(p, q)
-
-
-def test_a_unit_bends_at_minus_b_over_w():
-    assert reference.ramp()(Fraction(-3), Fraction(1), Fraction(2)) == (Fraction(1, 3), -6)

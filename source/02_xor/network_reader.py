@@ -1,0 +1,1 @@
+../network_reader.py
