@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from autograder.course import Course
 from autograder.marking.marker import Marker
+from autograder.marking.outputs import outputs_of
 from autograder.marking.pool import run_jobs
 from autograder.notebook.master import Master
+from autograder.sandbox.messages import Reply
 from autograder.sandbox.session import for_own_code
-from autograder.values.failures import Failure, OutOfPatience
+from autograder.values.failures import OutOfPatience
 
 # Any other exception may come from a missing library, file or network, or from a limit.
 MISTAKES = (
@@ -40,8 +42,7 @@ def try_master(marker: Marker, master: Master) -> Trial:
     obstacle = ""
     for placed in run.plan.steps():
         check, failure = placed.master_cell, run.failure_in(placed)
-        if failure and not is_mistake(failure):
-            obstacle = obstacle or f"a cell failed here ({failure.name}: {failure.text})"
+        obstacle = obstacle or obstacle_in(run.replies.get(placed, Reply()))
         if check not in run.exercises or run.exercises[check].status == "passed":
             continue
         if obstacle:
@@ -54,6 +55,15 @@ def try_master(marker: Marker, master: Master) -> Trial:
     return Trial(faults)
 
 
-def is_mistake(failure: Failure) -> bool:
-    kind = getattr(builtins, failure.name, None)
+def obstacle_in(reply: Reply) -> str:
+    """Describe a cell's first error that is not a mistake, if it has one."""
+    # From its outputs, because a cell goes on past an import that fails.
+    for output in outputs_of(reply):
+        if output["output_type"] == "error" and not is_mistake(output["ename"]):
+            return f"a cell failed here ({output['ename']}: {output['evalue']})"
+    return ""
+
+
+def is_mistake(exception: str) -> bool:
+    kind = getattr(builtins, exception, None)
     return isinstance(kind, type) and issubclass(kind, MISTAKES)

@@ -220,9 +220,9 @@ def test_a_master_that_fails_an_assert_is_not_released(tmp_path):
 @pytest.mark.parametrize(
     "solution",
     [
-        "import not_installed\nn = 1",
+        "import not_installed\nn = not_installed.N",
         "n = open('/data/n.txt')",
-        "n = 1\nraise NotImplementedError()",
+        "n = 0\nraise NotImplementedError()",
     ],
 )
 def test_a_master_that_cannot_run_here_is_released_with_a_warning(tmp_path, solution):
