@@ -10,7 +10,9 @@ from autograder.values.relations import Trial
 from autograder.values.verdicts import Hold, Mismatch, Wrong
 
 
-def hints_on(answer: Answer, error: BaseException, slips: list[Slip]) -> list[str]:
+def hints_on(
+    answer: Answer, error: BaseException, failed: Outcome | None, slips: list[Slip]
+) -> list[str]:
     if not answer.is_function:
         want = error.want if isinstance(error, Mismatch) else None
         if not (is_from(answer.found, "sympy", "Expr") and is_from(want, "sympy", "Expr")):
@@ -18,14 +20,13 @@ def hints_on(answer: Answer, error: BaseException, slips: list[Slip]) -> list[st
         from autograder.values.formulas import formula_hint
 
         return [formula_hint(answer.found, want)]
-    if not answer.is_shown:
+    if not (answer.is_shown and failed and failed.sent in answer.expected):
         return []
-    calls = list(
-        {call.sent: call for call in answer.calls if call.sent in answer.expected}.values()
-    )
+    calls = {call.sent: call for call in answer.calls if call.sent in answer.expected}
     try:
-        trials = [trial_of(answer, call) for call in calls]
-        return diagnose(trials, answer.parameters, [outputs_of(known, calls) for known in slips])
+        trials = [trial_of(answer, call) for call in calls.values()]
+        slipped = [outputs_of(known, list(calls.values())) for known in slips]
+        return diagnose(trials, list(calls).index(failed.sent), answer.parameters, slipped)
     except Hold:
         return []
 

@@ -102,10 +102,9 @@ class Judgement:
         slips = [] if self.was_stopped else self.suite.slips(self.check.name)
         reported = self.test_to_report()
         known = slip_like(slips, self.answer, self.failing_calls(), self.fixtures)
-        if known:
-            hints = [known.hint]
-        else:
-            hints = [] if self.was_stopped else hints_on(self.answer, reported.error, slips)
+        hints = [known.hint] if known else []
+        if not (known or self.was_stopped):
+            hints = hints_on(self.answer, reported.error, reported.call, slips)
         message = reported.message.text(about_ending(self.answer, reported.call), *hints)
         slip = known.name if known else None
         return replace(exercise, message=message, slip=slip, behaviour=behaviour)

@@ -139,6 +139,8 @@ def hints_on(
     hints = [run.ending(attempt), *run.diagnosis()]
     if failure or attempt.got is None:
         return [*hints, *advice_for(run.practice, failure, source, run.names)]
+    if not run.practice.properties and all(trial.is_right for trial in run.trials()):
+        return []  # it changed an argument, which needs no more words
     from autograder.practice.edits import line_to_edit  # most checks never need it
 
     return [*hints, line_to_edit(run)]

@@ -62,7 +62,7 @@ def line_to_edit(run: FunctionCheck) -> str:
         map(is_safe_value, others.values())
     )
     unknown = {name for name in used - set(others) if not hasattr(builtins, name)}
-    if not definitions or len(run.tests) < FEWEST_INPUTS or not is_safe:
+    if not definitions or len(run.with_results) < FEWEST_INPUTS or not is_safe:
         return ""
     if unknown or used & UNSAFE_BUILTINS:
         return ""
@@ -79,7 +79,10 @@ def line_to_edit(run: FunctionCheck) -> str:
     name, line = found
     code = linecache.getline(inspect.unwrap(run.names[name]).__code__.co_filename, line).strip()
     place = place_of(Failure("", "", name, line), run.practice.name)
-    return f"One small change on {place} makes it right on all these inputs:\n    {code}"
+    effect = "makes it right on every input tried"
+    if len(run.with_results) < len(run.attempts):
+        effect = "mends that, though another input fails in another way"
+    return f"One small change on {place} {effect}:\n    {code}"
 
 
 def is_safe_code(definition: ast.FunctionDef) -> bool:

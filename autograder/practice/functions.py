@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from autograder.practice.data import Case, Lesson, Practice, unflat
 from autograder.practice.limits import TimeUp, run_within
 from autograder.values.compare import expect, expect_unchanged
-from autograder.values.diagnosis import Slipped, diagnose, same_outcome
+from autograder.values.diagnosis import Slipped, diagnose, has_output, same_outcome
 from autograder.values.failures import STOPPED, Failure
 from autograder.values.flat import BadData, as_data
 from autograder.values.messages import SHORT, Call, Message, about_failure, about_none, about_output
@@ -104,10 +104,15 @@ class FunctionCheck:
         own = [step for step in time_up.stack if self.is_students(step[0])]
         return failure_at(*own[-1], STOPPED, text) if own else Failure(STOPPED, text)
 
+    @cached_property
+    def with_results(self) -> list[Attempt]:
+        """The attempts that neither raised nor gave None, which would be another mistake."""
+        return [each for each in self.attempts if each.is_right or has_output(each.got)]
+
     def passes(self, function: Function) -> bool:
-        """Whether an edited copy of the function is right on every input, the failed ones first."""
+        """Whether an edited copy of the function is right wherever the original gave a result."""
         try:
-            for attempt in sorted(self.attempts, key=lambda attempt: attempt.is_right):
+            for attempt in sorted(self.with_results, key=lambda attempt: attempt.is_right):
                 arguments = unflat(attempt.test.arguments, with_tensors=True)
                 attempt.test.expect_right(as_data(function(*arguments)), arguments)
         except AssertionError:
@@ -159,9 +164,10 @@ class FunctionCheck:
         ]
 
     def diagnosis(self) -> list[str]:
-        if len(self.attempts) < len(self.tests):
+        at = next(at for at, each in enumerate(self.attempts) if each is self.reported)
+        if at >= len(self.practice.cases):  # a property failed, which says why by itself
             return []
-        return diagnose(self.trials(), self.practice.parameters, self.slips)
+        return diagnose(self.trials(), at, self.practice.parameters, self.slips)
 
 
 def has_right_output(got: Any, error: AssertionError | None) -> bool:

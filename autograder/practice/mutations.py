@@ -84,6 +84,9 @@ def block_edits(node: ast.AST, field: str, block: list[ast.stmt]) -> Iterator[Ed
             if kept:
                 moved = [changed(statement, body=kept), last]
                 yield Edit(REMOVE, last.lineno, node, field, [*before, *moved, *after])
+            if isinstance(last, ast.If) and last.orelse:  # an `else` that belongs after the loop
+                moved = [changed(statement, body=[*kept, changed(last, orelse=[])]), *last.orelse]
+                yield Edit(REMOVE, last.orelse[0].lineno, node, field, [*before, *moved, *after])
             if after:
                 grown = changed(statement, body=[*statement.body, after[0]])
                 yield Edit(REMOVE, after[0].lineno, node, field, [*before, grown, *after[1:]])

@@ -85,8 +85,8 @@ class FormulaCheck:
         if not set(self.symbols) <= set(self.practice.symbols):
             return ""
         right = self.practice.entries[0].sealed
-        values = self.values.items()
-        return diagnose_formula([(*found, partial(opens, right[at])) for at, found in values])
+        values = [(*found, partial(opens, right[at])) for at, found in self.values.items()]
+        return diagnose_formula(values, self.symbols)
 
 
 def opens(sealed: Any, value: Any) -> bool:

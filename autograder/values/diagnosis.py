@@ -14,6 +14,7 @@ from autograder.values.relations import Trial, is_same, relation_in
 from autograder.values.show import show
 
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
+FEWEST_MATCHES = 3  # any two wrong answers may share a 0, or a False
 
 
 class Part(NamedTuple):
@@ -42,18 +43,34 @@ def same_outcome(got: Any, slipped: Any) -> bool:
 
 
 def diagnose(
-    trials: Sequence[Trial], parameters: Sequence[str], slips: Sequence[Slipped]
+    trials: Sequence[Trial], at: int, parameters: Sequence[str], slips: Sequence[Slipped]
 ) -> list[str]:
-    """Write what can be said about a function that behaves like no one slip."""
-    if all(trial.is_right for trial in trials):
+    """Write what can be said about a function that behaves like no one slip.
+
+    `at` is the place of the failed trial that the student is being shown.
+    """
+    shown = trials[at]
+    if shown.is_right or (isinstance(shown.got, Failure) and shown.got.name == "NameError"):
         return []
     region = region_of([(trial.arguments, trial.is_right) for trial in trials], parameters)
-    if any(isinstance(trial.got, Failure) or trial.got is None for trial in trials):
-        return [region] if region else []
-    parts = parts_of(trials)
-    if hints := [slip.hint for slip in slips if is_among_mistakes(slip, trials, parts)]:
-        return hints[:2]
-    return list(filter(None, [*about_parts(trials, parts, parameters), region]))
+    if not has_output(shown.got):
+        return [region]
+    outputs = [trial for trial in trials if has_output(trial.got)]
+    parts = parts_of(outputs)
+    found = list(about_parts(outputs, parts, parameters)) if len(outputs) == len(trials) else []
+    known = like_a_slip(trials, at, parts, slips)
+    return [*found, known] if found else [known, *region_or_part(region, shown, parts)]
+
+
+def has_output(got: Any) -> bool:
+    return not (isinstance(got, Failure) or got is None)
+
+
+def region_or_part(region: str, shown: Trial, parts: list[Part]) -> list[str]:
+    wrong = [part.name for part in parts if not narrowed(shown, part).is_right]
+    if 0 < len(wrong) < len(parts):
+        return [f"Here only {listed(wrong)} {'is' if len(wrong) == 1 else 'are'} wrong.", region]
+    return [region]
 
 
 def parts_of(trials: Sequence[Trial]) -> list[Part]:
@@ -90,25 +107,38 @@ def of_each(take: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return lambda output: [take(item) for item in plain(output)]
 
 
-def is_among_mistakes(slip: Slipped, trials: Sequence[Trial], parts: list[Part]) -> bool:
-    """Whether the answer goes wrong just as a slip does, in every part where the slip goes wrong.
+def like_a_slip(
+    trials: Sequence[Trial], at: int, parts: list[Part], slips: Sequence[Slipped]
+) -> str:
+    """Find the slip that best explains the shown trial, or one part of it, among other mistakes."""
+    for part in dict.fromkeys([WHOLE, *parts]):
+        counts = [matches_of(slip, trials, at, part) for slip in slips]
+        if max(counts, default=0) >= FEWEST_MATCHES:
+            hint = slips[counts.index(max(counts))].hint
+            return f"Here {part.name} fits a known mistake, though there is another too. {hint}"
+    return ""
 
-    The slip's wrong outputs must vary, or any answer that gives 0 or False could match them.
+
+def matches_of(slip: Slipped, trials: Sequence[Trial], at: int, part: Part) -> int:
+    """Count the different wrong outputs that an answer shares with a slip, in one part.
+
+    It is 0 unless they share the shown one, and the answer is wrong wherever the slip is.
     """
-    seen = set()
-    for trial, slipped in zip(trials, slip.outputs, strict=True):
-        if isinstance(slipped, Failure):
-            return False
-        for part in parts:
-            try:
-                theirs = part.of(slipped)
-            except (TypeError, LookupError):
-                return False
-            if not is_same(theirs, part.of(trial.want)):
-                if not is_same(part.of(trial.got), theirs):
-                    return False
-                seen.add(show(theirs))
-    return len(seen) > 2
+    shared = {}
+    for place, (trial, slipped) in enumerate(zip(trials, slip.outputs, strict=True)):
+        if not has_output(trial.got):
+            continue
+        try:
+            theirs = slipped if isinstance(slipped, Failure) else part.of(slipped)
+        except (TypeError, LookupError):
+            return 0
+        own = narrowed(trial, part)
+        if isinstance(theirs, Failure) or not is_same(theirs, own.want):
+            if own.is_right:
+                return 0
+            if same_outcome(own.got, theirs):
+                shared[place] = show(theirs)
+    return len(set(shared.values())) if at in shared else 0
 
 
 def about_parts(

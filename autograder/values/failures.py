@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 STOPPED = "Stopped"  # the name of a Failure that stands for a `Stopped`
 NOT_CALLABLE = "NotCallable"  # the name of the Failure to call an answer that is no function
-GAVE_NONE = "GaveNone"  # the name of a Failure that says where a call ended without a value
+# The names of the Failures that say why a call gave None.
+RETURNED_NONE, MISSED_RETURNS, HAS_NO_RETURN = "ReturnedNone", "MissedReturns", "HasNoReturn"
 
 
 @dataclass(frozen=True)

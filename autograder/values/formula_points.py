@@ -4,7 +4,7 @@ import contextlib
 import math
 import random
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 from numbers import Rational, Real
 from typing import Any
@@ -13,6 +13,7 @@ import sympy as sp
 
 from autograder.values.formula_values import Place, Point, Undecided, Undefined, is_integer
 from autograder.values.opaque import Opaque
+from autograder.values.places import listed
 from autograder.values.regions import region_of
 from autograder.values.show import show
 from autograder.values.verdicts import Hold, Wrong
@@ -131,11 +132,16 @@ def shown_places(want: sp.Expr, domain: tuple[sp.Symbol, ...]) -> list[tuple[Pla
     return chosen[:MOST_PLACES]
 
 
-def diagnose_formula(values: Sequence[tuple[Place, Any, Callable[[Any], bool]]]) -> str:
+def diagnose_formula(
+    values: Sequence[tuple[Place, Any, Callable[[Any], bool]]], used: Collection[str]
+) -> str:
     """Say how a wrong formula is related to the right one, or where it is wrong, if that is clear.
 
     Each item is a point, the formula's value there, and a test of whether a value is right there.
+    `used` names the symbols in the formula.
     """
+    if missing := [name for name in values[0][0] if name not in used]:
+        return f"It leaves out {listed(missing)}."
     if all(value is not None for _, value, _ in values):
         for factor, words in FACTORS.items():
             if all(is_right(value / factor) for _, value, is_right in values):

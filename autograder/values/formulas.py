@@ -130,11 +130,11 @@ def fault_at(place: Place, got: sp.Expr, want: sp.Expr, kinks_count: bool) -> Wr
 def formula_hint(got: sp.Expr, want: sp.Expr) -> str:
     """Diagnose a wrong formula as the notebook's check would, or return ""."""
     domain = tuple(sorted(want.atoms(sp.Symbol), key=str))
-    if not set(map(str, got.atoms(sp.Symbol))) <= set(map(str, domain)):
+    if not (used := set(map(str, got.atoms(sp.Symbol)))) <= set(map(str, domain)):
         return ""
     values = []
     for place, right in shown_places(want, domain):
         with contextlib.suppress(Undecided):
             value = value_at(got, place, all(map(is_integer, domain)))
             values.append((place, value, partial(math.isclose, right, abs_tol=float(NOISE))))
-    return diagnose_formula(values) if values else ""
+    return diagnose_formula(values, used) if values else ""

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from autograder.values.failures import STOPPED, Failure
+from autograder.values.failures import MISSED_RETURNS, RETURNED_NONE, STOPPED, Failure
 from autograder.values.libraries import is_from
 from autograder.values.show import show
 from autograder.values.verdicts import Mismatch
 
-SHORT = 200  # characters; in a longer message, the data is moved below the reason
+SHORT = 200  # characters; a failure with a message of this length is as good as any to report
+ONE_LINE = 120  # in a longer sentence, the data is moved below the reason
 
 
 class Message(NamedTuple):
@@ -41,7 +42,7 @@ def about_failure(call: Call, failure: Failure) -> Message:
     else:
         what = f"raised {failure.name[:60]}{f' on {place}' if place else ''}: {failure.text[:300]}"
     what = "\n".join([what.removesuffix(": "), *quoted(failure)])
-    if len(str(call)) <= SHORT / 2:
+    if len(str(call)) <= ONE_LINE * 2 / 3:
         return Message(f"{call} {what}")
     return Message(f"{call.name}({', '.join(call.parameters)}) {what}", f"The call was {call}.")
 
@@ -68,10 +69,11 @@ def about_output(call: Call, got: Any, error: BaseException, reason: str) -> Mes
         ending = f"expected {show(error.want)}{form}"
         data.append(f"Expected {show(error.want)}.")
     sentence = f"{call} gave {show(got)}; {ending}."
-    if len(sentence) <= SHORT:
+    if len(sentence) <= ONE_LINE:
         return Message(sentence)
-    what = "gave None" if got is None else f"gave a wrong result: {reason}"
-    return Message(f"{call.name}({', '.join(call.parameters)}) {what}.", "\n".join(data))
+    subject = f"{call.name}({', '.join(call.parameters)})"
+    what = "gave None" if got is None else f"gave the result below; {reason}"
+    return Message(f"{subject} {what}.", "\n".join(data))
 
 
 def about_none(name: str, ending: Failure | None) -> str:
@@ -79,15 +81,17 @@ def about_none(name: str, ending: Failure | None) -> str:
     if ending is None or ending.line <= 0:
         return ""
     place, code = place_of(ending, name), f"\n    {ending.code[:200]}" if ending.code else ""
-    if ending.text:
+    if ending.name == RETURNED_NONE:
         return f"The return on {place} gives None:{code}"
-    return f"It ran out of lines after {place}. Does it end with a return?{code}"
+    if ending.name == MISSED_RETURNS:
+        return f"With this input it reaches no return. It ends after {place}:{code}"
+    return f"Does it end with a return? It ends after {place}:{code}"
 
 
 def about_value(name: str, got: Any, reason: str) -> Message:
     """Say that a value is wrong. The right one is never given."""
     reason = reason.rstrip(".")
     sentence = f"{name} is {show(got)}; {reason}."
-    if len(sentence) <= SHORT and not is_from(got, "sympy", "Basic"):
+    if len(sentence) <= ONE_LINE and not is_from(got, "sympy", "Basic"):
         return Message(sentence)
     return Message(f"{name}: {reason}.", f"It is {show(got)}.")

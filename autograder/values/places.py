@@ -6,19 +6,20 @@ import re
 import sys
 import traceback
 from collections.abc import Callable
+from itertools import pairwise
 from types import FrameType
 from typing import Any
 
 import numpy as np
 
-from autograder.values.failures import GAVE_NONE, Failure
+from autograder.values.failures import HAS_NO_RETURN, MISSED_RETURNS, RETURNED_NONE, Failure
 from autograder.values.show import show
 
 IsStudents = Callable[[FrameType], bool]
 
 MOST_NAMES = 5
 LONGEST_VALUE = 60  # characters
-RETURNS_NONE = re.compile(r"\breturn\s*(#.*)?$|\breturn\b.*\bNone\b")
+WRITTEN_NONE = re.compile(r"\breturn\s*(#.*)?$|\breturn\b.*\bNone\b")
 
 
 def failure_from(error: BaseException, text: str, is_students: IsStudents) -> Failure:
@@ -76,7 +77,7 @@ def listed(phrases: list[str]) -> str:
 def ending_of(call: Callable[[], Any], is_students: IsStudents) -> Failure | None:
     """Repeat a call that gave None, to see where the student's function ended.
 
-    The text is "return" if it returned None there, and "" if it ran off its end.
+    The Failure's name says how it ended there.
     """
     found: list[Failure] = []
     outermost: list[FrameType] = []
@@ -85,8 +86,7 @@ def ending_of(call: Callable[[], Any], is_students: IsStudents) -> Failure | Non
         if not outermost and is_students(frame):
             outermost.append(frame)
         if event == "return":
-            text = "return" if is_at_a_return(frame) else ""
-            found.append(failure_at(frame, frame.f_lineno, GAVE_NONE, text))
+            found.append(failure_at(frame, frame.f_lineno, how_it_ends(frame), ""))
         return trace if frame in outermost else None
 
     before = sys.gettrace()
@@ -98,9 +98,19 @@ def ending_of(call: Callable[[], Any], is_students: IsStudents) -> Failure | Non
     return found[-1] if found and output is None else None
 
 
-def is_at_a_return(frame: FrameType) -> bool:
-    """Whether a frame is leaving by a written `return`, and not by running off its end."""
-    if RETURNS_NONE.search(linecache.getline(frame.f_code.co_filename, frame.f_lineno)):
-        return True
-    done = [step for step in dis.get_instructions(frame.f_code) if step.offset <= frame.f_lasti]
-    return not any(step.opname.endswith("_CONST") and step.argval is None for step in done[-2:])
+def how_it_ends(frame: FrameType) -> str:
+    """Tell from a function's bytecode why it is giving None."""
+    steps = list(dis.get_instructions(frame.f_code))
+    value_returns = [
+        step.offset
+        for before, step in pairwise(steps)
+        if step.opname.startswith("RETURN_") and not (is_none(step) or is_none(before))
+    ]
+    code = linecache.getline(frame.f_code.co_filename, frame.f_lineno)
+    if frame.f_lasti in value_returns or WRITTEN_NONE.search(code):
+        return RETURNED_NONE
+    return MISSED_RETURNS if value_returns else HAS_NO_RETURN
+
+
+def is_none(step: dis.Instruction) -> bool:
+    return step.opname in ("LOAD_CONST", "RETURN_CONST") and step.argval is None

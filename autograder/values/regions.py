@@ -8,30 +8,33 @@ from typing import Any
 
 import numpy as np
 
-# A fact must be this many times less likely to split the inputs by chance than not.
-ODDS = 10
+FEWEST_OUTSIDE = 4  # almost any answer is right on a few trivial inputs
+LUCK = 0.05  # how often some fact may fit the failures by chance
 Facts = Iterator[tuple[str, bool]]
 
 
 def region_of(verdicts: Sequence[tuple[Sequence[Any], bool]], names: Sequence[str]) -> str:
-    """Name a fact that is true of every failing input and of no passing one, or return "".
+    """Name the fact that best tells the failing inputs from the others, or return "".
 
     Each verdict is an input's arguments, and whether the answer was right on it.
     """
     tables = [dict(facts_about(dict(zip(names, each, strict=False)))) for each, _ in verdicts]
-    fails = [not is_right for _, is_right in verdicts]
-    splits = {fact: [table.get(fact, False) for table in tables] for fact in keys_of(tables)}
-    rivals = {tuple(split) for split in splits.values() if sum(split) == sum(fails)}
-    if (
-        all(fails)
-        or not any(fails)
-        or math.comb(len(fails), sum(fails)) < ODDS * max(len(rivals), 1)
-    ):
+    everything = range(len(verdicts))
+    failing = frozenset(at for at in everything if not verdicts[at][1])
+    facts: dict[frozenset[int], str] = {}  # the first fact that is true of just these inputs
+    for fact in keys_of(tables):
+        facts.setdefault(frozenset(at for at in everything if tables[at].get(fact)), fact)
+    region = min((each for each in facts if failing <= each), key=len, default=None)
+    if not failing or region is None or len(region) > 1.5 * len(failing):
         return ""
-    for fact, split in splits.items():
-        if split == fails:
-            return f"Of the {len(fails)} inputs tried, it fails just where {fact}."
-    return ""
+    if len(verdicts) - len(region) < FEWEST_OUTSIDE:
+        return ""
+    rivals = sum(len(failing) <= len(each) <= len(region) for each in facts)
+    chance = math.comb(len(region), len(failing)) / math.comb(len(verdicts), len(failing))
+    if chance * rivals > LUCK:
+        return ""
+    where = "just where" if region == failing else "only where"
+    return f"Of the {len(verdicts)} inputs tried, it fails {where} {facts[region]}."
 
 
 def keys_of(tables: list[dict[str, bool]]) -> list[str]:
