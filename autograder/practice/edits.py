@@ -12,6 +12,7 @@ import linecache
 import random
 import re
 import sys
+import time
 from collections.abc import Callable
 from fractions import Fraction
 from types import CodeType, FrameType, ModuleType
@@ -27,7 +28,8 @@ from autograder.practice.sources import functions_used_by, globals_in
 from autograder.values.failures import Failure
 from autograder.values.messages import place_of
 
-SECONDS = 1.0
+CPU_SECONDS = 0.9
+WALL_SECONDS = 4  # for one copy that hangs, or a busy machine
 FEWEST_INPUTS = 4  # with fewer, too many edits would pass by chance
 FEWEST_STEPS = 3_000  # lines that a copy may run, on top of three times the original's
 LONGEST = 100_000  # items in a list or bits in a number, since an edit may double one for ever
@@ -68,7 +70,7 @@ def line_to_edit(run: FunctionCheck) -> str:
         return ""
     states = random.getstate(), np.random.get_state()
     try:
-        found = run_within(SECONDS, Search(run, definitions, others).first_mended)
+        found = run_within(WALL_SECONDS, Search(run, definitions, others).first_mended)
     except TimeUp:
         return ""
     finally:
@@ -137,6 +139,8 @@ class Search:
         own = {name: each for name, each in self.definitions.items() if name not in others}
         edits = [(edit, name) for name, each in own.items() for edit in edits_of(each)]
         for edit, name in sorted(edits, key=lambda pair: pair[0].rank):
+            if time.thread_time() > CPU_SECONDS:  # the search has a thread of its own
+                break
             with edit.made():
                 try:
                     code = compiled(own[name])

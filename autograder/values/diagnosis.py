@@ -59,18 +59,17 @@ def diagnose(
     parts = parts_of(outputs)
     found = list(about_parts(outputs, parts, parameters)) if len(outputs) == len(trials) else []
     known = like_a_slip(trials, at, parts, slips)
-    return [*found, known] if found else [known, *region_or_part(region, shown, parts)]
+    return [*(found or [wrong_parts(shown, parts)]), known, region]
 
 
 def has_output(got: Any) -> bool:
     return not (isinstance(got, Failure) or got is None)
 
 
-def region_or_part(region: str, shown: Trial, parts: list[Part]) -> list[str]:
+def wrong_parts(shown: Trial, parts: list[Part]) -> str:
     wrong = [part.name for part in parts if not narrowed(shown, part).is_right]
-    if 0 < len(wrong) < len(parts):
-        return [f"Here only {listed(wrong)} {'is' if len(wrong) == 1 else 'are'} wrong.", region]
-    return [region]
+    verb = "is" if len(wrong) == 1 else "are"
+    return f"Here only {listed(wrong)} {verb} wrong." if 0 < len(wrong) < len(parts) else ""
 
 
 def parts_of(trials: Sequence[Trial]) -> list[Part]:

@@ -29,21 +29,19 @@ from autograder.values.tolerance import (
     RELATIVE_TOLERANCE,
     TYPED_ROUNDING,
     allowed_gap,
+    are_integers,
     as_fraction,
     is_close,
     is_whole_float,
 )
 
 SIZES_OF_ZERO = range(-30, -5)  # the powers of ten within which a number may count as 0
+KINDS = ("int", "whole float", "other")  # each has a hash, since integers compare exactly
 SLACK = 1 + 1e-6  # keeps the interval's very ends inside its cell
 
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
-
-
-def is_whole(x: Any) -> bool:
-    return isinstance(x, int) or is_whole_float(x)
 
 
 @dataclass(frozen=True)
@@ -83,13 +81,14 @@ class Grid:
         shift = int(digest(salt), 16) / 16**16  # where no grid is needed, so that nothing shows
         if self.within is None and is_close(0.0, want, None, largest):
             size = round(math.log10(max(allowed_gap(0.1, 0, largest), 1e-30)))
-            keys: list[object] = [("zero", size), ("zero", size, "too")]
+            keys: list[object] = [("zero", size), *((kind, salt) for kind in KINDS[1:])]
         else:
             if self.within != 0 and math.isfinite(want):
                 shift = (self.position(want) - 0.5) % 1
             cell = self.cell(want, shift)
-            is_exact = self.within is None and is_whole(want)
-            keys = [("fraction", cell), ("whole", int(want) if is_exact else cell)]
+            exact = [self.within is None and are_integers(each, want) for each in (0, 0.0, 0.5)]
+            pairs = zip(KINDS, exact, strict=True)
+            keys = [(kind, int(want) if is_exact else cell) for kind, is_exact in pairs]
         return Seal(salt, [digest(salt, key) for key in keys], shift)
 
     def accepts(self, got: Any, seal: Seal) -> bool:
@@ -98,9 +97,10 @@ class Grid:
         except (OverflowError, ValueError):
             return False
         zeros = [("zero", size) for size in SIZES_OF_ZERO if abs(got) <= 10.0**size]
-        if is_whole(got):
-            return seal.opens(("whole", int(got)), ("whole", cell), *zeros)
-        return seal.opens(("fraction", cell), *zeros)
+        if isinstance(got, int) or is_whole_float(got):
+            kind = KINDS[0] if isinstance(got, int) else KINDS[1]
+            return seal.opens((kind, int(got)), (kind, cell), *zeros)
+        return seal.opens((KINDS[2], cell), *zeros)
 
 
 FORMULA_GRID = Grid(share=1e-9)  # formulas are worked out to many digits
