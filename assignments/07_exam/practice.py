@@ -336,6 +336,8 @@ def hints_on(
     hints = [run.ending(attempt), *run.diagnosis()]
     if failure or attempt.got is None:
         return [*hints, *advice_for(run.practice, failure, source, run.names)]
+    if not run.practice.properties and all(trial.is_right for trial in run.trials()):
+        return []  # it changed an argument, which needs no more words
     from foldlab_practice.practice.edits import line_to_edit  # most checks never need it
 
     return [*hints, line_to_edit(run)]
@@ -572,6 +574,7 @@ import linecache
 import random
 import re
 import sys
+import time
 from collections.abc import Callable
 from fractions import Fraction
 from types import CodeType, FrameType, ModuleType
@@ -587,7 +590,8 @@ from foldlab_practice.practice.sources import functions_used_by, globals_in
 from foldlab_practice.values.failures import Failure
 from foldlab_practice.values.messages import place_of
 
-SECONDS = 1.0
+CPU_SECONDS = 0.9
+WALL_SECONDS = 4  # for one copy that hangs, or a busy machine
 FEWEST_INPUTS = 4  # with fewer, too many edits would pass by chance
 FEWEST_STEPS = 3_000  # lines that a copy may run, on top of three times the original's
 LONGEST = 100_000  # items in a list or bits in a number, since an edit may double one for ever
@@ -622,13 +626,13 @@ def line_to_edit(run: FunctionCheck) -> str:
         map(is_safe_value, others.values())
     )
     unknown = {name for name in used - set(others) if not hasattr(builtins, name)}
-    if not definitions or len(run.tests) < FEWEST_INPUTS or not is_safe:
+    if not definitions or len(run.with_results) < FEWEST_INPUTS or not is_safe:
         return ""
     if unknown or used & UNSAFE_BUILTINS:
         return ""
     states = random.getstate(), np.random.get_state()
     try:
-        found = run_within(SECONDS, Search(run, definitions, others).first_mended)
+        found = run_within(WALL_SECONDS, Search(run, definitions, others).first_mended)
     except TimeUp:
         return ""
     finally:
@@ -639,7 +643,10 @@ def line_to_edit(run: FunctionCheck) -> str:
     name, line = found
     code = linecache.getline(inspect.unwrap(run.names[name]).__code__.co_filename, line).strip()
     place = place_of(Failure("", "", name, line), run.practice.name)
-    return f"One small change on {place} makes it right on all these inputs:\\n    {code}"
+    effect = "makes it right on every input tried"
+    if len(run.with_results) < len(run.attempts):
+        effect = "mends that, though another input fails in another way"
+    return f"One small change on {place} {effect}:\\n    {code}"
 
 
 def is_safe_code(definition: ast.FunctionDef) -> bool:
@@ -694,6 +701,8 @@ class Search:
         own = {name: each for name, each in self.definitions.items() if name not in others}
         edits = [(edit, name) for name, each in own.items() for edit in edits_of(each)]
         for edit, name in sorted(edits, key=lambda pair: pair[0].rank):
+            if time.thread_time() > CPU_SECONDS:  # the search has a thread of its own
+                break
             with edit.made():
                 try:
                     code = compiled(own[name])
@@ -759,7 +768,7 @@ from typing import Any, NamedTuple
 from foldlab_practice.practice.data import Case, Lesson, Practice, unflat
 from foldlab_practice.practice.limits import TimeUp, run_within
 from foldlab_practice.values.compare import expect, expect_unchanged
-from foldlab_practice.values.diagnosis import Slipped, diagnose, same_outcome
+from foldlab_practice.values.diagnosis import Slipped, diagnose, has_output, same_outcome
 from foldlab_practice.values.failures import STOPPED, Failure
 from foldlab_practice.values.flat import BadData, as_data
 from foldlab_practice.values.messages import SHORT, Call, Message, about_failure, about_none, about_output
@@ -855,10 +864,15 @@ class FunctionCheck:
         own = [step for step in time_up.stack if self.is_students(step[0])]
         return failure_at(*own[-1], STOPPED, text) if own else Failure(STOPPED, text)
 
+    @cached_property
+    def with_results(self) -> list[Attempt]:
+        """The attempts that neither raised nor gave None, which would be another mistake."""
+        return [each for each in self.attempts if each.is_right or has_output(each.got)]
+
     def passes(self, function: Function) -> bool:
-        """Whether an edited copy of the function is right on every input, the failed ones first."""
+        """Whether an edited copy of the function is right wherever the original gave a result."""
         try:
-            for attempt in sorted(self.attempts, key=lambda attempt: attempt.is_right):
+            for attempt in sorted(self.with_results, key=lambda attempt: attempt.is_right):
                 arguments = unflat(attempt.test.arguments, with_tensors=True)
                 attempt.test.expect_right(as_data(function(*arguments)), arguments)
         except AssertionError:
@@ -910,9 +924,10 @@ class FunctionCheck:
         ]
 
     def diagnosis(self) -> list[str]:
-        if len(self.attempts) < len(self.tests):
+        at = next(at for at, each in enumerate(self.attempts) if each is self.reported)
+        if at >= len(self.practice.cases):  # a property failed, which says why by itself
             return []
-        return diagnose(self.trials(), self.practice.parameters, self.slips)
+        return diagnose(self.trials(), at, self.practice.parameters, self.slips)
 
 
 def has_right_output(got: Any, error: AssertionError | None) -> bool:
@@ -1067,11 +1082,20 @@ def run_within(seconds: float, call: Callable[[], Any]) -> Any:
 
 def stop(thread: threading.Thread) -> None:
     """Raise Overtime in a thread until it ends. One that waits for ever is left behind."""
+    if not thread.is_alive():
+        return
     for _ in range(STOP_TRIES):
         if thread.is_alive():
-            ident, error = ctypes.c_ulong(thread.ident or 0), ctypes.py_object(Overtime)
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(ident, error)
+            raise_overtime_in(thread)
             thread.join(0.01)
+    # In Python 3.11, traced code hangs from now until some thread has received such an exception.
+    with contextlib.suppress(Overtime):
+        raise_overtime_in(threading.current_thread())
+
+
+def raise_overtime_in(thread: threading.Thread) -> None:
+    ident, error = ctypes.c_ulong(thread.ident or 0), ctypes.py_object(Overtime)
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ident, error)
 '''
 
 SOURCES["foldlab_practice.practice.mutations"] = '''"""The small edits that might mend a function: those that undo a common mistake."""
@@ -1160,6 +1184,9 @@ def block_edits(node: ast.AST, field: str, block: list[ast.stmt]) -> Iterator[Ed
             if kept:
                 moved = [changed(statement, body=kept), last]
                 yield Edit(REMOVE, last.lineno, node, field, [*before, *moved, *after])
+            if isinstance(last, ast.If) and last.orelse:  # an `else` that belongs after the loop
+                moved = [changed(statement, body=[*kept, changed(last, orelse=[])]), *last.orelse]
+                yield Edit(REMOVE, last.orelse[0].lineno, node, field, [*before, *moved, *after])
             if after:
                 grown = changed(statement, body=[*statement.body, after[0]])
                 yield Edit(REMOVE, after[0].lineno, node, field, [*before, grown, *after[1:]])
@@ -1337,8 +1364,8 @@ class FormulaCheck:
         if not set(self.symbols) <= set(self.practice.symbols):
             return ""
         right = self.practice.entries[0].sealed
-        values = self.values.items()
-        return diagnose_formula([(*found, partial(opens, right[at])) for at, found in values])
+        values = [(*found, partial(opens, right[at])) for at, found in self.values.items()]
+        return diagnose_formula(values, self.symbols)
 
 
 def opens(sealed: Any, value: Any) -> bool:
@@ -1818,6 +1845,7 @@ from foldlab_practice.values.relations import Trial, is_same, relation_in
 from foldlab_practice.values.show import show
 
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
+FEWEST_MATCHES = 3  # any two wrong answers may share a 0, or a False
 
 
 class Part(NamedTuple):
@@ -1846,18 +1874,33 @@ def same_outcome(got: Any, slipped: Any) -> bool:
 
 
 def diagnose(
-    trials: Sequence[Trial], parameters: Sequence[str], slips: Sequence[Slipped]
+    trials: Sequence[Trial], at: int, parameters: Sequence[str], slips: Sequence[Slipped]
 ) -> list[str]:
-    """Write what can be said about a function that behaves like no one slip."""
-    if all(trial.is_right for trial in trials):
+    """Write what can be said about a function that behaves like no one slip.
+
+    `at` is the place of the failed trial that the student is being shown.
+    """
+    shown = trials[at]
+    if shown.is_right or (isinstance(shown.got, Failure) and shown.got.name == "NameError"):
         return []
     region = region_of([(trial.arguments, trial.is_right) for trial in trials], parameters)
-    if any(isinstance(trial.got, Failure) or trial.got is None for trial in trials):
-        return [region] if region else []
-    parts = parts_of(trials)
-    if hints := [slip.hint for slip in slips if is_among_mistakes(slip, trials, parts)]:
-        return hints[:2]
-    return list(filter(None, [*about_parts(trials, parts, parameters), region]))
+    if not has_output(shown.got):
+        return [region]
+    outputs = [trial for trial in trials if has_output(trial.got)]
+    parts = parts_of(outputs)
+    found = list(about_parts(outputs, parts, parameters)) if len(outputs) == len(trials) else []
+    known = like_a_slip(trials, at, parts, slips)
+    return [*(found or [wrong_parts(shown, parts)]), known, region]
+
+
+def has_output(got: Any) -> bool:
+    return not (isinstance(got, Failure) or got is None)
+
+
+def wrong_parts(shown: Trial, parts: list[Part]) -> str:
+    wrong = [part.name for part in parts if not narrowed(shown, part).is_right]
+    verb = "is" if len(wrong) == 1 else "are"
+    return f"Here only {listed(wrong)} {verb} wrong." if 0 < len(wrong) < len(parts) else ""
 
 
 def parts_of(trials: Sequence[Trial]) -> list[Part]:
@@ -1894,25 +1937,38 @@ def of_each(take: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return lambda output: [take(item) for item in plain(output)]
 
 
-def is_among_mistakes(slip: Slipped, trials: Sequence[Trial], parts: list[Part]) -> bool:
-    """Whether the answer goes wrong just as a slip does, in every part where the slip goes wrong.
+def like_a_slip(
+    trials: Sequence[Trial], at: int, parts: list[Part], slips: Sequence[Slipped]
+) -> str:
+    """Find the slip that best explains the shown trial, or one part of it, among other mistakes."""
+    for part in dict.fromkeys([WHOLE, *parts]):
+        counts = [matches_of(slip, trials, at, part) for slip in slips]
+        if max(counts, default=0) >= FEWEST_MATCHES:
+            hint = slips[counts.index(max(counts))].hint
+            return f"Here {part.name} fits a known mistake, though there is another too. {hint}"
+    return ""
 
-    The slip's wrong outputs must vary, or any answer that gives 0 or False could match them.
+
+def matches_of(slip: Slipped, trials: Sequence[Trial], at: int, part: Part) -> int:
+    """Count the different wrong outputs that an answer shares with a slip, in one part.
+
+    It is 0 unless they share the shown one, and the answer is wrong wherever the slip is.
     """
-    seen = set()
-    for trial, slipped in zip(trials, slip.outputs, strict=True):
-        if isinstance(slipped, Failure):
-            return False
-        for part in parts:
-            try:
-                theirs = part.of(slipped)
-            except (TypeError, LookupError):
-                return False
-            if not is_same(theirs, part.of(trial.want)):
-                if not is_same(part.of(trial.got), theirs):
-                    return False
-                seen.add(show(theirs))
-    return len(seen) > 2
+    shared = {}
+    for place, (trial, slipped) in enumerate(zip(trials, slip.outputs, strict=True)):
+        if not has_output(trial.got):
+            continue
+        try:
+            theirs = slipped if isinstance(slipped, Failure) else part.of(slipped)
+        except (TypeError, LookupError):
+            return 0
+        own = narrowed(trial, part)
+        if isinstance(theirs, Failure) or not is_same(theirs, own.want):
+            if own.is_right:
+                return 0
+            if same_outcome(own.got, theirs):
+                shared[place] = show(theirs)
+    return len(set(shared.values())) if at in shared else 0
 
 
 def about_parts(
@@ -1943,7 +1999,8 @@ from dataclasses import dataclass
 
 STOPPED = "Stopped"  # the name of a Failure that stands for a `Stopped`
 NOT_CALLABLE = "NotCallable"  # the name of the Failure to call an answer that is no function
-GAVE_NONE = "GaveNone"  # the name of a Failure that says where a call ended without a value
+# The names of the Failures that say why a call gave None.
+RETURNED_NONE, MISSED_RETURNS, HAS_NO_RETURN = "ReturnedNone", "MissedReturns", "HasNoReturn"
 
 
 @dataclass(frozen=True)
@@ -2247,7 +2304,7 @@ import contextlib
 import math
 import random
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 from numbers import Rational, Real
 from typing import Any
@@ -2256,6 +2313,7 @@ import sympy as sp
 
 from foldlab_practice.values.formula_values import Place, Point, Undecided, Undefined, is_integer
 from foldlab_practice.values.opaque import Opaque
+from foldlab_practice.values.places import listed
 from foldlab_practice.values.regions import region_of
 from foldlab_practice.values.show import show
 from foldlab_practice.values.verdicts import Hold, Wrong
@@ -2374,11 +2432,16 @@ def shown_places(want: sp.Expr, domain: tuple[sp.Symbol, ...]) -> list[tuple[Pla
     return chosen[:MOST_PLACES]
 
 
-def diagnose_formula(values: Sequence[tuple[Place, Any, Callable[[Any], bool]]]) -> str:
+def diagnose_formula(
+    values: Sequence[tuple[Place, Any, Callable[[Any], bool]]], used: Collection[str]
+) -> str:
     """Say how a wrong formula is related to the right one, or where it is wrong, if that is clear.
 
     Each item is a point, the formula's value there, and a test of whether a value is right there.
+    `used` names the symbols in the formula.
     """
+    if missing := [name for name in values[0][0] if name not in used]:
+        return f"It leaves out {listed(missing)}."
     if all(value is not None for _, value, _ in values):
         for factor, words in FACTORS.items():
             if all(is_right(value / factor) for _, value, is_right in values):
@@ -2648,12 +2711,13 @@ SOURCES["foldlab_practice.values.messages"] = '''"""The sentences that a student
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from foldlab_practice.values.failures import STOPPED, Failure
+from foldlab_practice.values.failures import MISSED_RETURNS, RETURNED_NONE, STOPPED, Failure
 from foldlab_practice.values.libraries import is_from
 from foldlab_practice.values.show import show
 from foldlab_practice.values.verdicts import Mismatch
 
-SHORT = 200  # characters; in a longer message, the data is moved below the reason
+SHORT = 200  # characters; a failure with a message of this length is as good as any to report
+ONE_LINE = 120  # in a longer sentence, the data is moved below the reason
 
 
 class Message(NamedTuple):
@@ -2686,7 +2750,7 @@ def about_failure(call: Call, failure: Failure) -> Message:
     else:
         what = f"raised {failure.name[:60]}{f' on {place}' if place else ''}: {failure.text[:300]}"
     what = "\\n".join([what.removesuffix(": "), *quoted(failure)])
-    if len(str(call)) <= SHORT / 2:
+    if len(str(call)) <= ONE_LINE * 2 / 3:
         return Message(f"{call} {what}")
     return Message(f"{call.name}({', '.join(call.parameters)}) {what}", f"The call was {call}.")
 
@@ -2713,10 +2777,11 @@ def about_output(call: Call, got: Any, error: BaseException, reason: str) -> Mes
         ending = f"expected {show(error.want)}{form}"
         data.append(f"Expected {show(error.want)}.")
     sentence = f"{call} gave {show(got)}; {ending}."
-    if len(sentence) <= SHORT:
+    if len(sentence) <= ONE_LINE:
         return Message(sentence)
-    what = "gave None" if got is None else f"gave a wrong result: {reason}"
-    return Message(f"{call.name}({', '.join(call.parameters)}) {what}.", "\\n".join(data))
+    subject = f"{call.name}({', '.join(call.parameters)})"
+    what = "gave None" if got is None else f"gave the result below; {reason}"
+    return Message(f"{subject} {what}.", "\\n".join(data))
 
 
 def about_none(name: str, ending: Failure | None) -> str:
@@ -2724,16 +2789,18 @@ def about_none(name: str, ending: Failure | None) -> str:
     if ending is None or ending.line <= 0:
         return ""
     place, code = place_of(ending, name), f"\\n    {ending.code[:200]}" if ending.code else ""
-    if ending.text:
+    if ending.name == RETURNED_NONE:
         return f"The return on {place} gives None:{code}"
-    return f"It ran out of lines after {place}. Does it end with a return?{code}"
+    if ending.name == MISSED_RETURNS:
+        return f"With this input it reaches no return. It ends after {place}:{code}"
+    return f"Does it end with a return? It ends after {place}:{code}"
 
 
 def about_value(name: str, got: Any, reason: str) -> Message:
     """Say that a value is wrong. The right one is never given."""
     reason = reason.rstrip(".")
     sentence = f"{name} is {show(got)}; {reason}."
-    if len(sentence) <= SHORT and not is_from(got, "sympy", "Basic"):
+    if len(sentence) <= ONE_LINE and not is_from(got, "sympy", "Basic"):
         return Message(sentence)
     return Message(f"{name}: {reason}.", f"It is {show(got)}.")
 '''
@@ -2788,19 +2855,20 @@ import re
 import sys
 import traceback
 from collections.abc import Callable
+from itertools import pairwise
 from types import FrameType
 from typing import Any
 
 import numpy as np
 
-from foldlab_practice.values.failures import GAVE_NONE, Failure
+from foldlab_practice.values.failures import HAS_NO_RETURN, MISSED_RETURNS, RETURNED_NONE, Failure
 from foldlab_practice.values.show import show
 
 IsStudents = Callable[[FrameType], bool]
 
 MOST_NAMES = 5
 LONGEST_VALUE = 60  # characters
-RETURNS_NONE = re.compile(r"\\breturn\\s*(#.*)?$|\\breturn\\b.*\\bNone\\b")
+WRITTEN_NONE = re.compile(r"\\breturn\\s*(#.*)?$|\\breturn\\b.*\\bNone\\b")
 
 
 def failure_from(error: BaseException, text: str, is_students: IsStudents) -> Failure:
@@ -2858,7 +2926,7 @@ def listed(phrases: list[str]) -> str:
 def ending_of(call: Callable[[], Any], is_students: IsStudents) -> Failure | None:
     """Repeat a call that gave None, to see where the student's function ended.
 
-    The text is "return" if it returned None there, and "" if it ran off its end.
+    The Failure's name says how it ended there.
     """
     found: list[Failure] = []
     outermost: list[FrameType] = []
@@ -2867,8 +2935,7 @@ def ending_of(call: Callable[[], Any], is_students: IsStudents) -> Failure | Non
         if not outermost and is_students(frame):
             outermost.append(frame)
         if event == "return":
-            text = "return" if is_at_a_return(frame) else ""
-            found.append(failure_at(frame, frame.f_lineno, GAVE_NONE, text))
+            found.append(failure_at(frame, frame.f_lineno, how_it_ends(frame), ""))
         return trace if frame in outermost else None
 
     before = sys.gettrace()
@@ -2880,12 +2947,22 @@ def ending_of(call: Callable[[], Any], is_students: IsStudents) -> Failure | Non
     return found[-1] if found and output is None else None
 
 
-def is_at_a_return(frame: FrameType) -> bool:
-    """Whether a frame is leaving by a written `return`, and not by running off its end."""
-    if RETURNS_NONE.search(linecache.getline(frame.f_code.co_filename, frame.f_lineno)):
-        return True
-    done = [step for step in dis.get_instructions(frame.f_code) if step.offset <= frame.f_lasti]
-    return not any(step.opname.endswith("_CONST") and step.argval is None for step in done[-2:])
+def how_it_ends(frame: FrameType) -> str:
+    """Tell from a function's bytecode why it is giving None."""
+    steps = list(dis.get_instructions(frame.f_code))
+    value_returns = [
+        step.offset
+        for before, step in pairwise(steps)
+        if step.opname.startswith("RETURN_") and not (is_none(step) or is_none(before))
+    ]
+    code = linecache.getline(frame.f_code.co_filename, frame.f_lineno)
+    if frame.f_lasti in value_returns or WRITTEN_NONE.search(code):
+        return RETURNED_NONE
+    return MISSED_RETURNS if value_returns else HAS_NO_RETURN
+
+
+def is_none(step: dis.Instruction) -> bool:
+    return step.opname in ("LOAD_CONST", "RETURN_CONST") and step.argval is None
 '''
 
 SOURCES["foldlab_practice.values.regions"] = '''"""Find what the inputs on which an answer fails have in common."""
@@ -2898,30 +2975,33 @@ from typing import Any
 
 import numpy as np
 
-# A fact must be this many times less likely to split the inputs by chance than not.
-ODDS = 10
+FEWEST_OUTSIDE = 4  # almost any answer is right on a few trivial inputs
+LUCK = 0.05  # how often some fact may fit the failures by chance
 Facts = Iterator[tuple[str, bool]]
 
 
 def region_of(verdicts: Sequence[tuple[Sequence[Any], bool]], names: Sequence[str]) -> str:
-    """Name a fact that is true of every failing input and of no passing one, or return "".
+    """Name the fact that best tells the failing inputs from the others, or return "".
 
     Each verdict is an input's arguments, and whether the answer was right on it.
     """
     tables = [dict(facts_about(dict(zip(names, each, strict=False)))) for each, _ in verdicts]
-    fails = [not is_right for _, is_right in verdicts]
-    splits = {fact: [table.get(fact, False) for table in tables] for fact in keys_of(tables)}
-    rivals = {tuple(split) for split in splits.values() if sum(split) == sum(fails)}
-    if (
-        all(fails)
-        or not any(fails)
-        or math.comb(len(fails), sum(fails)) < ODDS * max(len(rivals), 1)
-    ):
+    everything = range(len(verdicts))
+    failing = frozenset(at for at in everything if not verdicts[at][1])
+    facts: dict[frozenset[int], str] = {}  # the first fact that is true of just these inputs
+    for fact in keys_of(tables):
+        facts.setdefault(frozenset(at for at in everything if tables[at].get(fact)), fact)
+    region = min((each for each in facts if failing <= each), key=len, default=None)
+    if not failing or region is None or len(region) > 1.5 * len(failing):
         return ""
-    for fact, split in splits.items():
-        if split == fails:
-            return f"Of the {len(fails)} inputs tried, it fails just where {fact}."
-    return ""
+    if len(verdicts) - len(region) < FEWEST_OUTSIDE:
+        return ""
+    rivals = sum(len(failing) <= len(each) <= len(region) for each in facts)
+    chance = math.comb(len(region), len(failing)) / math.comb(len(verdicts), len(failing))
+    if chance * rivals > LUCK:
+        return ""
+    where = "just where" if region == failing else "only where"
+    return f"Of the {len(verdicts)} inputs tried, it fails {where} {facts[region]}."
 
 
 def keys_of(tables: list[dict[str, bool]]) -> list[str]:
@@ -3180,21 +3260,19 @@ from foldlab_practice.values.tolerance import (
     RELATIVE_TOLERANCE,
     TYPED_ROUNDING,
     allowed_gap,
+    are_integers,
     as_fraction,
     is_close,
     is_whole_float,
 )
 
 SIZES_OF_ZERO = range(-30, -5)  # the powers of ten within which a number may count as 0
+KINDS = ("int", "whole float", "other")  # each has a hash, since integers compare exactly
 SLACK = 1 + 1e-6  # keeps the interval's very ends inside its cell
 
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
-
-
-def is_whole(x: Any) -> bool:
-    return isinstance(x, int) or is_whole_float(x)
 
 
 @dataclass(frozen=True)
@@ -3234,13 +3312,14 @@ class Grid:
         shift = int(digest(salt), 16) / 16**16  # where no grid is needed, so that nothing shows
         if self.within is None and is_close(0.0, want, None, largest):
             size = round(math.log10(max(allowed_gap(0.1, 0, largest), 1e-30)))
-            keys: list[object] = [("zero", size), ("zero", size, "too")]
+            keys: list[object] = [("zero", size), *((kind, salt) for kind in KINDS[1:])]
         else:
             if self.within != 0 and math.isfinite(want):
                 shift = (self.position(want) - 0.5) % 1
             cell = self.cell(want, shift)
-            is_exact = self.within is None and is_whole(want)
-            keys = [("fraction", cell), ("whole", int(want) if is_exact else cell)]
+            exact = [self.within is None and are_integers(each, want) for each in (0, 0.0, 0.5)]
+            pairs = zip(KINDS, exact, strict=True)
+            keys = [(kind, int(want) if is_exact else cell) for kind, is_exact in pairs]
         return Seal(salt, [digest(salt, key) for key in keys], shift)
 
     def accepts(self, got: Any, seal: Seal) -> bool:
@@ -3249,9 +3328,10 @@ class Grid:
         except (OverflowError, ValueError):
             return False
         zeros = [("zero", size) for size in SIZES_OF_ZERO if abs(got) <= 10.0**size]
-        if is_whole(got):
-            return seal.opens(("whole", int(got)), ("whole", cell), *zeros)
-        return seal.opens(("fraction", cell), *zeros)
+        if isinstance(got, int) or is_whole_float(got):
+            kind = KINDS[0] if isinstance(got, int) else KINDS[1]
+            return seal.opens((kind, int(got)), (kind, cell), *zeros)
+        return seal.opens((KINDS[2], cell), *zeros)
 
 
 FORMULA_GRID = Grid(share=1e-9)  # formulas are worked out to many digits

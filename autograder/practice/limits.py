@@ -63,8 +63,17 @@ def run_within(seconds: float, call: Callable[[], Any]) -> Any:
 
 def stop(thread: threading.Thread) -> None:
     """Raise Overtime in a thread until it ends. One that waits for ever is left behind."""
+    if not thread.is_alive():
+        return
     for _ in range(STOP_TRIES):
         if thread.is_alive():
-            ident, error = ctypes.c_ulong(thread.ident or 0), ctypes.py_object(Overtime)
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(ident, error)
+            raise_overtime_in(thread)
             thread.join(0.01)
+    # In Python 3.11, traced code hangs from now until some thread has received such an exception.
+    with contextlib.suppress(Overtime):
+        raise_overtime_in(threading.current_thread())
+
+
+def raise_overtime_in(thread: threading.Thread) -> None:
+    ident, error = ctypes.c_ulong(thread.ident or 0), ctypes.py_object(Overtime)
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ident, error)
