@@ -100,7 +100,10 @@ def master_for(notebook: api.Notebook, source: Path, release: Path) -> Master:
     recorded = [recorded_cell(cell, notebook, points, known.get(cell.name)) for cell in cells]
     kernelspec = json.loads(notebook.kernelspec or "{}")
     metadata = written.metadata | ({"kernelspec": kernelspec} if kernelspec else {})
-    return Master(assignment, notebook.name, source, recorded, metadata, written.source_cells)
+    released = on_disk[-1].source_cells if on_disk else []
+    return Master(
+        assignment, notebook.name, source, recorded, metadata, written.source_cells, released
+    )
 
 
 def recorded_cell(

@@ -63,6 +63,8 @@ class Marking:
             may_differ = cell.flag("task") or not self.marked.is_seen
             may_differ |= statuses.get(cell.grade_id) != (exercise.status, exercise.score)
             is_retyped = self.before.answers.get(answer) != self.answers.get(answer)
+            # In the same copy, an answer that is only now found was there to be marked before.
+            is_retyped &= is_new_work or answer in self.before.answers
             if is_retyped or (is_new_work and may_differ):
                 yield cell
 

@@ -24,6 +24,7 @@ from autograder.marking.sitting import Conditions
 from autograder.notebook.code import imports_in
 from autograder.notebook.files import Cell, dump_notebook
 from autograder.notebook.master import CODE_FILE, Master, MasterCell, load_masters
+from autograder.notebook.misplaced import misplaced_answers
 from autograder.notebook.recognise import Candidate, likeness, recognise
 from autograder.notebook.repair import Placed, repair
 from autograder.sandbox.fork_server import ForkServer
@@ -38,6 +39,7 @@ Exercises = dict[MasterCell, Exercise]
 
 # Libraries that are slow to import and safe to fork.
 PRELOADABLE = {"matplotlib", "networkx", "numpy", "pandas", "scipy", "sklearn", "sympy"}
+BY_HAND = "The staff mark this by hand."
 
 # What stands in for practice.py, in case a student's own cell calls a check.
 AT_MARKING = b"def check(name): pass\ndef marks(): pass\n"
@@ -195,12 +197,13 @@ class Marker:
             untried += [check for check in plan.master.checks if check not in plan.hidden]
             baseline = self.baseline(plan.master, untried, layout)
             self.faults |= {check: why_it_fails(baseline, check) for check in untried}
-        message = "A person must mark this: the master also fails {}."
-        return exercises | {
-            check: unscored(check, "error", message.format(self.faults[check]))
-            for check in wrong
-            if self.faults[check]
-        }
+        held = {}
+        for check in filter(self.faults.get, wrong):
+            message = f"A person must mark this: the master also fails {self.faults[check]}."
+            if check not in plan.hidden:
+                message += f" In this work: {exercises[check].message}"
+            held[check] = unscored(check, "error", message)
+        return exercises | held
 
     def baseline(
         self, master: Master, checks: list[MasterCell], layout: Layout | None = None
@@ -256,14 +259,25 @@ def why_it_fails(baseline: Run, check: MasterCell) -> str:
     raised = baseline.failure_in(baseline.plan.cell_of[check])
     if not raised or any(failure.name == "NotImplementedError" for failure in failures):
         return ""
-    return f"this cell ({failures[0].name}); see limits, read_paths and network in course.yml"
+    # Only names are given: students read this, and the master's error could quote an answer.
+    above = failures[: failures.index(raised)]
+    causes = [failure.name for failure in above if failure.name != "NameError"]
+    cause = f", after {causes[-1]} above" if raised.name == "NameError" and causes else ""
+    settings = "limits, read_paths, pass_env and network"
+    return f"this cell ({raised.name}{cause}); see {settings} in course.yml"
 
 
 def with_exercises(result: Result, master: Master, cells: list[Placed], run: Exercises) -> Result:
     """Add every exercise to the result: those that were `run`, and those that need no running."""
     placed_at = {placed.master_cell: placed for placed in cells}
-    exercises = [run.get(cell) or without_running(cell, placed_at[cell]) for cell in master.marked]
-    return hold_if_needed(replace(result, exercises=exercises))
+    exercises = {
+        cell: run.get(cell) or without_running(cell, placed_at[cell]) for cell in master.marked
+    }
+    notes = list(result.notes)
+    for answer in misplaced_answers(cells):
+        exercises[answer] = unscored(answer, "manual", BY_HAND)
+        notes.append(f"{answer.name} is blank, but its answer may be in another cell.")
+    return hold_if_needed(replace(result, notes=notes, exercises=list(exercises.values())))
 
 
 def without_running(master_cell: MasterCell, placed: Placed) -> Exercise:
@@ -272,12 +286,13 @@ def without_running(master_cell: MasterCell, placed: Placed) -> Exercise:
         return score_outputs(master_cell, placed.cell.outputs or [])
     if master_cell.is_answer and placed.is_blank and not placed.is_restored:
         return blank(master_cell)
-    return unscored(master_cell, "manual", "The staff mark this by hand.")
+    return unscored(master_cell, "manual", BY_HAND)
 
 
 def answers_in(cells: list[Placed]) -> dict[str, str]:
-    """Return the source of each answer that is not blank, by grade id."""
-    return {
+    """Return the source of each answer that is not blank, or what may stand for it, by grade id."""
+    misplaced = {answer.grade_id: text for answer, text in misplaced_answers(cells).items()}
+    return misplaced | {
         placed.master_cell.grade_id: placed.cell.source
         for placed in cells
         if placed.master_cell and placed.master_cell.is_answer and not placed.is_blank

@@ -45,9 +45,9 @@ class Batch:
         self.masters = [m for m in self.every_master if is_chosen(m.name, coursedir.notebook_id)]
         if not self.masters:
             raise CannotRun(f"{self.name} has no notebook {coursedir.notebook_id}.")
-        self.preprocessors = Preprocessors(converter)
+        self.preprocessors = Preprocessors(converter, course.settings.trust)
         for master in self.masters:
-            self.preprocessors.check_can_run(master, course.settings.trust)
+            self.preprocessors.check_can_run(master)
         self.folders = Folders(converter, self.masters[0])
         options = self.preprocessors.description
         self.digests = {each.name: marking_digest(course, each, options) for each in self.masters}

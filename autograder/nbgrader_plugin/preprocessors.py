@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
+from jupyter_client.kernelspec import find_kernel_specs
 from msgspec.structs import replace
 from nbconvert.preprocessors import ClearMetadataPreprocessor
 from nbgrader import preprocessors as stock
@@ -27,8 +28,8 @@ ONLY_IF_CONFIGURED = (stock.IgnorePattern, stock.LimitOutput, ClearMetadataPrepr
 
 
 class Preprocessors:
-    def __init__(self, converter: Autograde) -> None:
-        self.converter = converter
+    def __init__(self, converter: Autograde, trust: bool) -> None:
+        self.converter, self.trust = converter, trust
         self.execute = stock.Execute(parent=converter)
         self.before = self.added_to(converter.sanitize_preprocessors)
         self.after = self.added_to(converter.autograde_preprocessors)
@@ -52,10 +53,10 @@ class Preprocessors:
         options = [config.get(name) for name in names], self.converter.exclude_overwriting
         return self.runs_code, names, options
 
-    def check_can_run(self, master: Master, trust: bool) -> None:
+    def check_can_run(self, master: Master) -> None:
         if master.is_guarded and not self.runs_code:
             raise CannotRun(f"{master.name} is marked by hidden tests, so it must be executed.")
-        if self.is_unconfined(master) and not trust:
+        if self.is_unconfined(master) and not self.trust:
             raise CannotRun(
                 f"{master.name} needs a kernel or executor outside the sandbox. "
                 "To allow that, set `trust: true` in course.yml."
@@ -69,7 +70,15 @@ class Preprocessors:
         if master.is_guarded or not self.runs_code:
             return False
         other_kernel = not master.is_python or self.execute.kernel_name not in ("", "python3")
-        return other_kernel or self.has_own_executor
+        return other_kernel or self.has_own_executor or self.has_own_python(master)
+
+    def has_own_python(self, master: Master) -> bool:
+        """Whether a trusted course's master names another Python kernel that is installed here.
+
+        That one may have other packages. Without trust, the sandbox's Python takes its place.
+        """
+        name = master.kernel_name.lower()
+        return self.trust and name not in ("python", "python3") and name in find_kernel_specs()
 
     @property
     def has_own_executor(self) -> bool:

@@ -117,6 +117,7 @@ class Master:
     cells: list[MasterCell]
     metadata: dict[str, Any]
     source_cells: list[Cell]  # as in source/, solutions and all
+    released_cells: Sequence[Cell] = ()  # with any header or footer, where the release is known
 
     def __post_init__(self) -> None:
         """Link each check to the answer of the same name, or else to the nearest one above it."""
@@ -152,10 +153,15 @@ class Master:
         return {name for cell in given for name in names_in(cell.source).binds}
 
     @property
+    def kernel_name(self) -> str:
+        return str(self.metadata.get("kernelspec", {}).get("name", "python3"))
+
+    @property
     def is_python(self) -> bool:
-        kernel = self.metadata.get("kernelspec", {})
-        language = kernel.get("language", "python").lower()
-        return language == "python" and kernel.get("name", "python3") in ("python", "python3")
+        """Whether its language is Python, whatever the kernel is called."""
+        language = self.metadata.get("kernelspec", {}).get("language")
+        language = language or self.metadata.get("language_info", {}).get("name")
+        return "python" in str(language or self.kernel_name).lower()
 
     @cached_property
     def changes_folder(self) -> bool:
@@ -187,7 +193,7 @@ class Master:
     @cached_property
     def free_cells(self) -> set[str]:
         """The texts and labels of the instructor's cells that nbgrader does not track."""
-        free = [cell for cell in self.source_cells if not is_tracked(cell)]
+        free = [cell for cell in (*self.source_cells, *self.released_cells) if not is_tracked(cell)]
         return {mark for cell in free for mark in (cell.source.strip(), *cell.labels())}
 
     def match_by_label(self, cell: Cell) -> MasterCell | None:

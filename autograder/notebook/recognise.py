@@ -7,6 +7,7 @@ from autograder.files import files_under
 from autograder.notebook.code import names_in
 from autograder.notebook.files import Notebook, Unreadable, read_notebook
 from autograder.notebook.master import Master
+from autograder.notebook.repair import repair
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,21 @@ def find_notebooks(folder: Path, masters: list[Master]) -> dict[Master, Candidat
             strays.append(Candidate(folder / name, problem="It is a symbolic link, not a file."))
         # What could not be recognised may be the missing notebook: a person should see it.
         found[master] = found[master] or strays
-    return {master: pick(candidates) for master, candidates in found.items() if candidates}
+    return {master: pick(worked(each, master)) for master, each in found.items() if each}
+
+
+def worked(candidates: list[Candidate], master: Master) -> list[Candidate]:
+    """Leave out the notebooks in which nothing was typed, unless there are no others."""
+
+    def is_untouched(candidate: Candidate) -> bool:
+        if candidate.notebook is None:
+            return False
+        cells, _ = repair(candidate.notebook.cells, master)
+        return not any(placed.typed for placed in cells)
+
+    if len(candidates) == 1:
+        return candidates
+    return [each for each in candidates if not is_untouched(each)] or candidates
 
 
 def pick(candidates: list[Candidate]) -> Candidate:

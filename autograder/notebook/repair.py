@@ -19,6 +19,7 @@ class Placed:
     master_cell: MasterCell | None = None
     is_given: bool = False  # the instructor wrote it, but nbgrader does not track it
     is_restored: bool = False  # the student had deleted it
+    typed: str = ""  # its text as handed in, if that is not as it was released
 
     @property
     def binds(self) -> frozenset[str]:
@@ -94,6 +95,8 @@ class Repair:
             [cell.source.strip(), *cell.labels()]
         )
         placed = Placed(cell, master_cell, is_given)
+        if not (placed.is_blank if master_cell else cell.source.strip() in self.master.free_cells):
+            placed.typed = cell.source.strip()
         if master_cell and cell.nbgrader.get("grade_id") != master_cell.grade_id:
             self.repairs["Recognised {n} cell{s} that had lost nbgrader's metadata."] += 1
         if master_cell and cell.cell_type != master_cell.cell_type:

@@ -90,7 +90,8 @@ def warnings_on(grade: Grade) -> Iterator[str]:
     for notebook in grade.notebooks:
         if notebook.is_held:
             label = "UNREADABLE" if notebook.is_unreadable else "HELD"
-            yield f"{label} {student}: {' '.join(notebook.notes)}"
+            notes, file = " ".join(notebook.notes), f"{notebook.name}.ipynb"
+            yield f"{label} {student}: {notes}" + ("" if file in notes else f" (in {file})")
         if cells := ", ".join(mark.exercise.cell for mark in notebook.marks if mark.is_outdated):
             yield f"CHECK {student}: the answer has changed since {cells} got its manual mark."
     for reason in grade.reasons:

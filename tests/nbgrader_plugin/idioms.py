@@ -145,6 +145,11 @@ MAGICS = {
     "env": "%env LEVEL=1\nassert os.environ['LEVEL'] == str(f())",
     "who_ls": f"names = %who_ls function\nassert 'f' in names and 'echo' not in names\n{OK}",
     "history": [locked("%%capture got\n%history"), check(f"assert 'def f' in got.stdout\n{OK}")],
+    "config": [
+        locked("%config InteractiveShell.ast_node_interactivity = 'all'"),
+        check("f() / 4\nx = 1"),
+        locked("%config InteractiveShell.ast_node_interactivity = 'last_expr'"),
+    ],
     "help": f"f?\n{OK}",
     "xmode": f"%xmode Minimal\n{OK}",
     "unknown_magic": "if f() != 1:\n    %nonesuch",

@@ -10,32 +10,35 @@ import contextlib
 import os
 import sys
 from collections.abc import Iterator
-from types import FunctionType
 
 from IPython.core import compilerop, interactiveshell
 
-from autograder.sandbox.inside.kernel import Shell
+from autograder.sandbox.inside.kernel import Compiler, Shell, Transformer
 
 # Bound where IPython looks first, so that rebinding them in `builtins` changes no cell's run.
 for module in (codeop, compilerop, interactiveshell):
     vars(module).update(compile=builtins.compile, eval=builtins.eval, exec=builtins.exec)
 
-# The methods between a cell's text and its verdict. The shell's own class now has each one, so
+# The methods between a cell's text and its verdict. Our own subclasses are given each one, so
 # that replacing it in IPython's class has no effect.
-METHODS: dict[str, FunctionType] = {
-    name: getattr(Shell, name)
-    for name in (
+NAMES = {
+    Shell: (
         *("execute", "transform_cell", "transform_ast", "run_cell", "run_cell_async"),
         *("run_ast_nodes", "run_code", "showtraceback", "showsyntaxerror"),
-    )
+    ),
+    Transformer: ("transform_cell",),
+    Compiler: ("ast_parse", "__call__"),
 }
+METHODS = {kind: {name: getattr(kind, name) for name in names} for kind, names in NAMES.items()}
 
 
 def restore_methods(shell: Shell) -> None:
-    for name, method in METHODS.items():
-        vars(shell).pop(name, None)
-        if vars(Shell).get(name) is not method:
-            setattr(Shell, name, method)
+    parts = shell, shell.input_transformer_manager, shell.compile
+    for part, (kind, methods) in zip(parts, METHODS.items(), strict=True):
+        for name, method in methods.items():
+            vars(part).pop(name, None)
+            if vars(kind).get(name) is not method:
+                setattr(kind, name, method)
 
 
 @contextlib.contextmanager
