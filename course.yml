@@ -1,6 +1,6 @@
 title: Why a ReLU network needs its bend
 
-# Hidden inputs and exam papers follow from the seed. Keep it from students.
+# Secret inputs and exam papers follow from the seed. Keep it from students.
 seed: 20270102
 
 # For nbgrader's exchange: release_assignment, fetch_assignment, submit and collect.

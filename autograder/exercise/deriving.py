@@ -28,7 +28,7 @@ from autograder.values.opaque import Opaque
 from autograder.values.seals import FORMULA_GRID, SLIP_GRID, Grid, digest, sealed
 from autograder.values.verdicts import Hold, Wrong
 
-SHARE_OF_TIME_LIMIT = 0.6  # a check gives up sooner than the grader, since someone is waiting
+USUAL_SECONDS = 3
 
 
 def derive_lesson(suite: Suite, masters: list[Master], form_only: bool) -> Lesson:
@@ -69,7 +69,7 @@ class Derivation:
         practice = self.practice
         if self.kind == "function":
             practice.parameters = self.check.parameters
-            practice.seconds = SHARE_OF_TIME_LIMIT * self.suite.course.settings.limits.cpu_seconds
+            practice.seconds = patience(self.suite.course.settings.limits.cpu_seconds)
         for test in self.suite.tests(self.check.name):
             notes, raised, is_skipped = record(self.suite, self.check, test)
             if is_skipped:
@@ -198,6 +198,11 @@ class Derivation:
             for hint, value in self.slip_values():
                 with contextlib.suppress(Hold):
                     slips.append(KnownSlip(hint, sealed(value, digest(self.salt, hint), SLIP_GRID)))
+
+
+def patience(limit: float) -> float:
+    """How long a check waits for a call: less than the grader's limit, since someone is waiting."""
+    return min(0.6 * limit, max(USUAL_SECONDS, limit / 10))
 
 
 def kind_of(suite: Suite, check: MasterCell, recorded: list[Notes]) -> Kind:

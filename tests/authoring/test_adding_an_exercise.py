@@ -94,7 +94,7 @@ FAULTS = {
         HIDDEN,
         IN_THE_CLASS,
         IN_THE_CLASS + PRINTED_EXAMPLE,
-        "count_parameters: knowing only the printed examples scores",
+        "count_parameters: knowing only the shown inputs scores",
     ),
     "a_solution_in_a_released_file": (
         "assignments/lab3/helpers.py",
