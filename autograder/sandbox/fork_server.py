@@ -83,7 +83,7 @@ class ForkServer:
                     sys.executable,
                     "-P",
                     "-m",
-                    "autograder.sandbox.inside.server",
+                    "autograder.sandbox.inside.start",
                     str(theirs.fileno()),
                 ],
                 stdin=subprocess.DEVNULL,

@@ -17,6 +17,7 @@ TICK = 0.1
 MAX_PROCESSES = 32
 MAX_THREADS = 256
 MEGABYTE = 2**20
+BUSY = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 
 
 class Watch:
@@ -73,17 +74,18 @@ class Watch:
             with contextlib.suppress(psutil.Error), process.oneshot():
                 status = process.status()
                 is_alive |= process.pid == self.group and status != psutil.STATUS_ZOMBIE
-                is_busy |= status in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
                 cpu += sum(process.cpu_times()[:4])
                 memory += process.memory_info().rss
                 threads += process.num_threads()
                 deleted += deleted_bytes(process.pid)
+                is_busy = is_busy or status in BUSY or has_busy_thread(process)
         if not is_alive:
             raise ConnectionError("the shell has died")
         if len(processes) > MAX_PROCESSES or threads > MAX_THREADS:
             raise Stopped(f"started more than {MAX_PROCESSES} processes or {MAX_THREADS} threads")
-        # A probe shares its shell's pages, so they are counted twice.
-        if memory > 2 * self.limits.memory_mb * MEGABYTE + len(processes) * 100 * MEGABYTE:
+        allowed = (2 * self.limits.memory_mb + len(processes) * 100) * MEGABYTE  # shell and probe
+        # The quick count has the pages that forks share once for each fork.
+        if memory > allowed and sum(map(share_of_memory, processes)) > allowed:
             raise self.out_of_memory()
         self.check_disk(deleted)
         return cpu, is_busy
@@ -101,6 +103,22 @@ class Watch:
         folder = next(iter(self.folders))  # they are all on one disk
         if shutil.disk_usage(folder).free < MEGABYTE:
             raise OSError(errno.ENOSPC, "The grader's disk is full", str(folder))
+
+
+def has_busy_thread(process: psutil.Process) -> bool:
+    """Whether any thread is running or ready to run. A process's status is its first thread's."""
+    if not psutil.LINUX:
+        return False
+    return any(psutil.Process(thread.id).status() in BUSY for thread in process.threads())
+
+
+def share_of_memory(process: psutil.Process) -> int:
+    """Measure a process's memory, with each shared page divided among those that share it."""
+    with contextlib.suppress(psutil.Error, AttributeError):  # only Linux has `pss`
+        return process.memory_full_info().pss
+    with contextlib.suppress(psutil.Error):
+        return process.memory_info().rss
+    return 0
 
 
 def deleted_bytes(pid: int) -> int:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from autograder.course import load_course
+from autograder.course import Limits, load_course
 from autograder.sandbox.fork_server import ForkServer
 from autograder.values.failures import Stopped
 from tests.sandbox.shells import attempt, needs_namespaces, needs_the_sandbox, without_namespaces
@@ -94,6 +94,10 @@ def bare_server(tiny):
         yield started
 
 
+def server_with(course, **limits):
+    return ForkServer(course.with_settings(limits=Limits(**limits)))
+
+
 @needs_namespaces
 @pytest.mark.parametrize("case", ANYWHERE | IN_NAMESPACES)
 def test_it_works(server, case):
@@ -122,6 +126,30 @@ def double(x):
     )
     (result,) = grade(course, work.save(tmp_path / "a.ipynb"))
     assert not lost(result)
+
+
+def test_a_thread_at_work_is_not_taken_for_sleep(tiny):
+    source = """import threading, time
+def spin():
+    while time.process_time() < 1.5: pass
+thread = threading.Thread(target={})
+thread.start(), thread.join()"""
+    with contextlib.closing(server_with(tiny, wall_seconds=0.5)) as server:
+        assert attempt(server, source.format("spin")).failure is None
+        with pytest.raises(Stopped, match="slept"):
+            attempt(server, source.format("lambda: time.sleep(60)"))
+
+
+def test_memory_that_workers_share_is_counted_once(tiny):
+    source = """import multiprocessing as mp, numpy as np, time
+data = np.ones(2**25)
+def work(_):
+    {}
+mp.Pool(8).map(work, range(8), 1)"""
+    with contextlib.closing(server_with(tiny, memory_mb=600)) as server:
+        assert attempt(server, source.format("time.sleep(1)")).failure is None
+        with pytest.raises(Stopped, match="memory"):
+            attempt(server, source.format("data[:] = 2; time.sleep(20)"))
 
 
 @needs_namespaces
@@ -161,9 +189,8 @@ def test_data_that_is_granted_in_tmp_is_read_only_and_stays_in_place(tiny):
 @needs_namespaces
 @pytest.mark.parametrize("place", ["/tmp", "/dev/shm"])
 def test_a_temporary_folder_counts_towards_the_disk_limit(tiny, place):
-    limits = type(tiny.settings.limits)(disk_mb=2)
     source = f"for n in range({{}}): open(f'{place}/{{{{n}}}}', 'wb').write(bytes(10**6))"
-    with contextlib.closing(ForkServer(tiny.with_settings(limits=limits))) as server:
+    with contextlib.closing(server_with(tiny, disk_mb=2)) as server:
         assert attempt(server, source.format(1)).failure is None
         with pytest.raises(Stopped, match="disk"):
             attempt(server, source.format(3))

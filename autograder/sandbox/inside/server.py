@@ -11,7 +11,6 @@ import importlib
 import mmap
 import os
 import resource
-import shutil
 import signal
 import socket
 import sys
@@ -23,7 +22,7 @@ import numpy
 
 from autograder.sandbox.inside import adapt
 from autograder.sandbox.inside.kernel import Shell
-from autograder.sandbox.inside.namespaces import Namespaces, continue_in_namespaces
+from autograder.sandbox.inside.namespaces import Namespaces
 from autograder.sandbox.inside.refusals import Recorder
 from autograder.sandbox.inside.shell import Responder
 from autograder.sandbox.messages import Call, Channel, Execute, Setup
@@ -49,26 +48,11 @@ sp.Matrix([[1, a]]) * sp.Matrix([sp.Abs(b), 2])
 }
 
 
-def main(control: socket.socket) -> None:
-    requests = Channel(control)
-    setup = msgspec.msgpack.decode(requests.receive(), type=Setup)
-    with contextlib.suppress(ConnectionError):  # the trusted side has finished, or was killed
-        try:
-            serve(requests, setup)
-        except (OSError, ImportError) as error:
-            requests.send(str(error))
-            while control.recv(4096):
-                pass  # keep the folder until the trusted side has read the error and hung up
-    with contextlib.suppress(RecursionError):
-        shutil.rmtree(setup.root, ignore_errors=True)
-
-
-def serve(requests: Channel, setup: Setup) -> None:
-    walls = namespaces = None
+def serve(requests: Channel, setup: Setup, namespaces: Namespaces | None) -> None:
+    walls = None
     if setup.readable is not None:
         from autograder.sandbox.inside.confine import Walls
 
-        namespaces = continue_in_namespaces(setup)
         walls = Walls(setup.readable, setup.folder, setup.network, namespaces)
         if not namespaces:
             adapt.do_without_namespaces()
@@ -180,8 +164,3 @@ def end_group(leader: int) -> int:
         while True:
             os.waitpid(-leader, 0)
     return status
-
-
-if __name__ == "__main__":
-    main(socket.socket(fileno=int(sys.argv[1])))
-    os._exit(0)
