@@ -65,7 +65,7 @@ def empty(folder: Path, skip: Container[str] = ()) -> None:
         if child.name in skip:
             continue
         try:
-            if child.is_dir():
+            if child.is_dir() and not child.is_symlink():
                 shutil.rmtree(child)
             else:
                 child.unlink()

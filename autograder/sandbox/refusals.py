@@ -52,6 +52,10 @@ def path_in(text: str) -> str:
     return str(["", *PATH.findall(text)][-1])
 
 
+def without_following_links(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NOFOLLOW)  # a notebook can move its links to `read_paths`
+
+
 class RefusalLog:
     """Gathers one shell's refusals from its notes, and from the programs that it ran."""
 
@@ -82,10 +86,10 @@ class RefusalLog:
         """Read the start of what has been added to a file."""
         start = self.read_so_far[path]
         try:
-            self.read_so_far[path] = size = os.stat(path).st_size
+            self.read_so_far[path] = size = os.lstat(path).st_size
             if size <= start:
                 return ""
-            with open(path, "rb") as file:
+            with open(path, "rb", opener=without_following_links) as file:
                 return os.pread(file.fileno(), MAX_NOTES_BYTES, start).decode(errors="replace")
         except OSError:
             return ""

@@ -27,8 +27,10 @@ assert len(set(KMeans(2).fit_predict([[0], [1], [9], [10]]))) == 2""",
     "n_jobs": """from sklearn.ensemble import RandomForestClassifier as Forest
 from sklearn.model_selection import cross_val_score
 X, y = [[0], [9]] * 9, [0, 1] * 9
-assert cross_val_score(Forest(5, n_jobs=-1), X, y, n_jobs=40).min() == 1""",
-    "joblib": """from joblib import Parallel, delayed
+assert cross_val_score(Forest(5, n_jobs=-1), X, y, n_jobs=40).min() == 1
+from sklearn.neighbors import KNeighborsClassifier as Neighbours
+assert Neighbours(algorithm="brute", n_jobs=2).fit(X, y).score(X, y) == 1
+from joblib import Parallel, delayed
 assert Parallel(2)(delayed(square)(x) for x in (2, 3)) == [4, 9]""",
     "process pool": "with mp.Pool() as pool: assert pool.map(square, [2, 3]) == [4, 9]",
     "thread pool": """from multiprocessing.pool import ThreadPool

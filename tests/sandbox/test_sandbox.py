@@ -17,6 +17,7 @@ import pytest
 
 from autograder.course import CannotRun, load_course
 from autograder.files import around
+from autograder.sandbox.folder import empty
 from autograder.sandbox.fork_server import ForkServer
 from autograder.sandbox.messages import Execute
 from autograder.sandbox.paths import readable_paths
@@ -277,3 +278,12 @@ def test_without_a_sandbox_grading_refuses_and_names_trust(rich, tmp_path):
     assert "--trust" in run("python", *foldlab, "grade", path, cwd=rich, status=2).stderr
     assert "16/16" in run("python", *foldlab, "grade", "--trust", path, cwd=rich).stdout
     run("python", *foldlab, "verify", "lab3", cwd=rich)
+
+
+def test_clearing_a_folder_leaves_alone_what_a_link_leads_to(tmp_path):
+    (data := tmp_path / "data").mkdir(mode=0o500)
+    (own := tmp_path / "own").mkdir()
+    (own / "link").symlink_to(data)
+    empty(own)
+    assert not os.listdir(own)
+    assert data.stat().st_mode & 0o700 == 0o500
