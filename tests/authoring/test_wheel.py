@@ -39,5 +39,5 @@ def test_the_wheel_works_away_from_the_checkout(tmp_path):
     grade = "foldlab", "grade", "--json", "--course", "course"
     right, confined = map(json.loads, installed(*grade, "right.ipynb", "reads.ipynb").splitlines())
     assert right["score"] == right["max_score"]
-    assert "PermissionError" in confined["exercises"][0]["message"]
+    assert "the sandbox refused access" in confined["exercises"][0]["message"]
     assert json.loads(installed(*grade, "--trust", "reads.ipynb"))["score"] == right["score"]

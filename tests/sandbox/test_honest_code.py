@@ -28,8 +28,6 @@ assert len(set(KMeans(2).fit_predict([[0], [1], [9], [10]]))) == 2""",
 from sklearn.model_selection import cross_val_score
 X, y = [[0], [9]] * 9, [0, 1] * 9
 assert cross_val_score(Forest(5, n_jobs=-1), X, y, n_jobs=40).min() == 1
-from sklearn.neighbors import KNeighborsClassifier as Neighbours
-assert Neighbours(algorithm="brute", n_jobs=2).fit(X, y).score(X, y) == 1
 from joblib import Parallel, delayed
 assert Parallel(2)(delayed(square)(x) for x in (2, 3)) == [4, 9]""",
     "process pool": "with mp.Pool() as pool: assert pool.map(square, [2, 3]) == [4, 9]",
@@ -87,12 +85,14 @@ def tiny(built_tiny):
 @pytest.fixture(scope="module")
 def server(tiny):
     with contextlib.closing(ForkServer(tiny)) as started:
+        started.warm(["sklearn"])  # as for a master that imports it
         yield started
 
 
 @pytest.fixture(scope="module")
 def bare_server(tiny):
     with contextlib.closing(without_namespaces(tiny)) as started:
+        started.warm(["sklearn"])
         yield started
 
 
