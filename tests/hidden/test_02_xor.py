@@ -27,8 +27,13 @@ def quarters(rng, low, high, shape):
     return rng.integers(4 * low, 4 * high + 1, shape) / 4
 
 
+def in_the_square(rng, count):
+    """Points on a grid that is finer than quarters, and still exact."""
+    return rng.integers(0, 33, (count, 2)) / 32
+
+
 def scaled(rng, cuts):
-    return [tuple((np.array(cut) * rng.integers(3, 10)).tolist()) for cut in cuts]
+    return [tuple((np.array(cut) * rng.integers(3, 100)).tolist()) for cut in cuts]
 
 
 class TestStrandedCorner:
@@ -39,7 +44,7 @@ class TestStrandedCorner:
     ANY = [
         (0, 0, 1),
         (0, 0, -1),
-        *scaled(rng, CLOSE[:2]),
+        *scaled(rng, CLOSE),
         *(quarters(rng, -4, 4, (4, 3)) + 1 / 16).tolist(),
     ]
     ON_THE_LINE = [
@@ -47,7 +52,7 @@ class TestStrandedCorner:
         (1, -1, 0),
         (0, 0, 0),
         (-1, -1, 2),
-        *scaled(rng, [(-1, 1, 0), (1, 1, -1)]),
+        *scaled(rng, [(-1, 1, 0), (1, 1, -1), (1, -1, 0), (1, 1, 0), (-1, -1, 2)]),
     ]
 
     def test_near_misses(self, answer):
@@ -124,8 +129,14 @@ class TestSharedMidpoint:
 
 class TestSeparable:
     RULES = sorted(product((0, 1), repeat=4), key=sum)
-    FEW = Cases(reference.separable, [(labels,) for labels in RULES if sum(labels) <= 2])
-    MANY = Cases(reference.separable, [(labels,) for labels in RULES[::-1] if sum(labels) >= 2])
+    FEW = Cases(
+        reference.separable, [(labels,) for labels in RULES if sum(labels) <= 2], complete=True
+    )
+    MANY = Cases(
+        reference.separable,
+        [(labels,) for labels in RULES[::-1] if sum(labels) >= 2],
+        complete=True,
+    )
 
     def test_few(self, answer):
         """Rules that label up to two corners 1."""
@@ -166,7 +177,16 @@ class TestRelu:
     rng = seeded("relu")
     NUMBERS = Cases(
         reference.relu,
-        [(2,), (-1,), (0,), (0.25,), (-0.5,), (100,), *zip(quarters(rng, -9, 9, 2).tolist())],
+        [
+            (2,),
+            (-1,),
+            (0,),
+            (0.25,),
+            (-0.5,),
+            (100,),
+            *zip(quarters(rng, 1, 50, 3).tolist()),
+            *zip(quarters(rng, -50, -1, 2).tolist()),
+        ],
     )
     ARRAYS = Cases(
         reference.relu,
@@ -218,14 +238,14 @@ class TestXorFeatures:
     rng = seeded("xor_features")
     SQUARE = Cases(
         reference.xor_features,
-        [(0, 1), (0, 0), (0.75, 0.25), (0.25, 1), *quarters(rng, 0, 1, (3, 2)).tolist()],
+        [(0, 1), (0, 0), (0.75, 0.25), (0.25, 1), *in_the_square(rng, 4).tolist()],
     )
     BEYOND = Cases(
-        reference.xor_features, [(5, 2), (1, 4), (3, 3), *quarters(rng, 0, 9, (3, 2)).tolist()]
+        reference.xor_features, [(5, 2), (1, 4), (3, 3), *quarters(rng, 0, 9, (4, 2)).tolist()]
     )
     NEGATIVE = Cases(
         reference.xor_features,
-        [(-1, 2), (-1, -3), (0.5, -2), *quarters(rng, -9, 0, (3, 2)).tolist()],
+        [(-1, 2), (-1, -3), (0.5, -2), *quarters(rng, -9, 0, (4, 2)).tolist()],
     )
 
     def test_square(self, answer):
@@ -271,6 +291,12 @@ class TestXorFeatures:
         return max(0, x1 - x2) + max(0, x2 - x1)
 
 
+def three_of_each(points):
+    """The first three points that the cut labels 0, and the first three that it labels 1."""
+    is_far = abs(points[:, 0] - points[:, 1]) > 0.5
+    return [*points[~is_far][:3].tolist(), *points[is_far][:3].tolist()]
+
+
 class TestXorPredict:
     rng = seeded("xor_predict")
     SQUARE = Cases(
@@ -281,13 +307,13 @@ class TestXorPredict:
             (0.875, 0.25),
             (0.5, 0),
             (0.25, 0.75),
-            *quarters(rng, 0, 1, (3, 2)).tolist(),
+            *three_of_each(in_the_square(rng, 200)),
         ],
     )
-    OFF_THE_CUT = quarters(rng, -3, 3, (3, 2)) + [0, 1 / 8]  # so > or >= is charged once
+    OFF_THE_CUT = quarters(rng, -3, 3, (200, 2)) + [0, 1 / 8]  # so > or >= is charged once
     BEYOND = Cases(
         reference.xor_predict,
-        [(3, 1), (-2, -2), (-1, -3), (-2, 0.5), (4, 4.375), *OFF_THE_CUT.tolist()],
+        [(3, 1), (-2, -2), (-1, -3), (-2, 0.5), (4, 4.375), *three_of_each(OFF_THE_CUT)],
     )
 
     def test_square(self, answer):

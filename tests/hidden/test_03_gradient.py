@@ -19,14 +19,15 @@ from reference import gradient as reference
 
 properties = released("03_gradient/properties.py")
 x, w, v, t = reference.x, reference.w, reference.v, reference.t
-SIZES = [0.25, 0.5, 0.75, 1.5, 2, 2.5, 3, 4]
+SIZES = [0.25, 0.5, 0.75, 1.25, 1.5, 1.75, 2, 2.25, 2.5, 2.75, 3, 3.5, 4, 4.5, 5, 6, 7, 8]
+SIGNS = {"+": 1, "-": -1, "0": 0}
 
 
 def draws(rng, *signs):
-    """One point for each string of signs, such as "+-+". No two of its sizes are equal or 1."""
+    """One point for each string of signs, such as "+-0". Its sizes differ, and none is 1."""
     return [
         tuple(
-            SIZES[index] * (1 if sign == "+" else -1)
+            SIZES[index] * SIGNS[sign]
             for sign, index in zip(pattern, rng.permutation(len(SIZES)), strict=False)
         )
         for pattern in signs
@@ -39,8 +40,14 @@ def slope_cases(function, label):
     groups = (
         [(2, 3, 4, 5), (3, 2, 0.5, 7), *draws(rng, "++++", "++++", "++++")],
         [(2, 3, -1, 4), (-1, -2, 3, 4), *draws(rng, "--++", "++-+", "+++-", "----")],
-        [(-1, 2, 1, 3), (2, -1, 3, 1), (1, 2, 3, 4), *draws(rng, "-+--", "+-+-", "++++")],
-        [(2, 0, 3, 1), (0, 2, 3, 1), (3, 2, 0, 1), (2, 3, 4, 0), *draws(rng, "++++")],
+        [(-1, 2, 1, 3), (2, -1, 3, 1), (1, 2, 3, 4), *draws(rng, "-+--", "+-+-", "++++", "--+-")],
+        [
+            (2, 0, 3, 1),
+            (0, 2, 3, 1),
+            (3, 2, 0, 1),
+            (2, 3, 4, 0),
+            *draws(rng, "+0++", "+++0", "++0+"),
+        ],
     )
     return [Cases(function, group) for group in groups]
 
@@ -50,7 +57,14 @@ class TestForward:
     POSITIVE = Cases(reference.forward, [(2, 3, 4), *draws(rng, "+++", "+++", "+++")])
     SIGNED = Cases(
         reference.forward,
-        [(2, -1, 3), (-1, 2, 3), (2, 3, -1), (-1, -2, 3), (0, 2, 3), *draws(rng, "---", "-+-")],
+        [
+            (2, -1, 3),
+            (-1, 2, 3),
+            (2, 3, -1),
+            (-1, -2, 3),
+            (0, 2, 3),
+            *draws(rng, "---", "-+-", "++-"),
+        ],
     )
 
     def test_positive(self, answer):
@@ -84,8 +98,8 @@ class TestForward:
 
 class TestLoss:
     rng = seeded("loss")
-    HIGH = Cases(reference.loss, [(4, 1), (5, 0), *draws(rng, "+-", "+-", "+-")])
-    LOW = Cases(reference.loss, [(1, 4), (2, 2), *draws(rng, "-+", "-+", "--")])
+    HIGH = Cases(reference.loss, [(4, 1), (5, 0), *draws(rng, "+-", "+-", "+-", "+-")])
+    LOW = Cases(reference.loss, [(1, 4), (2, 2), *draws(rng, "-+", "-+", "-+", "--")])
 
     def test_too_high(self, answer):
         """The loss is right when the prediction is above the target."""
@@ -111,10 +125,15 @@ class TestLoss:
         return abs(y_hat - t) / 2
 
 
+def either_side(rng, parts):
+    """Three numbers on each side of the bend, up to 1000 / `parts` from it."""
+    return [(sign * int(rng.integers(2, 1000)) / parts,) for sign in (1, -1) * 3]
+
+
 class TestReluSlope:
     rng = seeded("relu_slope")
-    SIDES = Cases(reference.relu_slope, [(2,), (-1,), *draws(rng, "+", "-", "+", "-")])
-    BEND = Cases(reference.relu_slope, [(0,), (0.0,), (0.001,), (-0.001,), *draws(rng, "+", "-")])
+    SIDES = Cases(reference.relu_slope, [(2,), (-1,), *either_side(rng, 100)])
+    BEND = Cases(reference.relu_slope, [(0,), (0.0,), (0.001,), (-0.001,), *either_side(rng, 1000)])
 
     def test_sides(self, answer):
         """The slope is right on the ramp and on the flat."""

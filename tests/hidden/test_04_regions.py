@@ -30,10 +30,10 @@ def written(*layers, x):
     return case(layers, x)
 
 
-def drawn(rng, *widths):
+def drawn(rng, *widths, offsets=ENTRIES):
     """A network and an input off its folds, with a unit on and a unit off in each hidden layer."""
     while True:
-        layers = random_layers(rng, widths, ENTRIES, ENTRIES)
+        layers = random_layers(rng, widths, ENTRIES, offsets)
         x = h = rng.choice(ENTRIES, widths[0])
         for W, b in layers[:-1]:
             z = W @ h + b
@@ -134,6 +134,7 @@ class TestPattern:
             written(([[1, 1], [1, -1]], [0, 0]), ([[1, 2]], [0]), x=[2, 2]),
             written(([[1]], [1]), ([[1], [2]], [-3, -3]), ([[1, 1]], [0]), x=[2]),
             drawn(rng, 2, 4, 1),
+            drawn(rng, 2, 3, 1),
         ],
     )
 
@@ -209,7 +210,9 @@ class TestLocalAffine:
             written(([[2], [-1]], [0, 0]), ([[3, 2]], [0]), x=[1]),
             written(([[2], [-1]], [0, 0]), ([[3, 2]], [0]), x=[-1]),
             written(([[1, 2], [-3, 1]], [0, 0]), ([[2, 1], [-1, 3]], [0, 0]), x=[2, 1]),
-            written(([[1, 2], [-3, 1]], [0, 0]), ([[2, 1]], [0]), x=rng.uniform(2, 3, 2).round(1)),
+            written(([[1, 2], [-3, 1]], [0, 0]), ([[2, 1]], [0]), x=[2.5, 2.1]),
+            drawn(rng, 2, 2, 1, offsets=[0.0]),
+            drawn(rng, 2, 3, 2, offsets=[0.0]),
         ],
     )
     SHALLOW = Cases(reference.local_affine, one_hidden_layer(rng))
@@ -372,21 +375,21 @@ class TestMissingPattern:
 
 
 def sizes(rng, count, ns, ms):
-    """Pairs (N, m), each drawn from its range."""
-    return sorted((int(rng.choice(ns)), int(rng.choice(ms))) for _ in range(count))
+    """Pairs (N, m), each drawn from its range. No two have the same N."""
+    return sorted((int(n), int(rng.choice(ms))) for n in rng.choice(ns, count, replace=False))
 
 
 class TestR:
     """Only the last test is large, so a slow or rounded answer keeps the other three."""
 
     rng = seeded("r")
-    PLANE = Cases(reference.r, [(4, 2), (6, 2), *sizes(rng, 3, range(7, 13), [2])], within=0)
+    PLANE = Cases(reference.r, [(4, 2), (6, 2), *sizes(rng, 4, range(7, 41), [2])], within=0)
     SPACES = Cases(
-        reference.r, [(4, 1), (4, 3), *sizes(rng, 4, range(7, 13), range(3, 7))], within=0
+        reference.r, [(4, 1), (4, 3), *sizes(rng, 4, range(7, 17), range(3, 7))], within=0
     )
     EDGES = Cases(
         reference.r,
-        [(0, 0), (0, 3), (3, 0), (1, 2), (3, 3), *sizes(rng, 3, range(3, 8), range(8, 13))],
+        [(0, 0), (0, 3), (3, 0), (1, 2), (3, 3), *sizes(rng, 4, range(3, 11), range(11, 31))],
         within=0,
     )
     LARGE = Cases(
@@ -485,12 +488,12 @@ class TestRegionsAdded:
     rng = seeded("regions_added")
     LOW = Cases(
         reference.regions_added,
-        [(2, 1), (4, 2), (6, 1), *sizes(rng, 3, range(5, 13), [2])],
+        [(2, 1), (4, 2), (6, 1), *sizes(rng, 4, range(5, 61), [2])],
         within=0,
     )
     HIGH = Cases(
         reference.regions_added,
-        [(1, 3), (3, 5), (4, 3), *sizes(rng, 3, range(6, 13), range(3, 6))],
+        [(1, 3), (3, 5), (4, 3), *sizes(rng, 4, range(6, 21), range(3, 6))],
         within=0,
     )
 

@@ -196,7 +196,13 @@ class TestPieceBound:
     rng = seeded("piece_bound")
     SHALLOW = Cases(
         reference.piece_bound,
-        [([1, 4, 1],), ([2, 5, 3],), ([4, 2, 1],), ([2, 4],), ([3, int(rng.integers(5, 12)), 2],)],
+        [
+            ([1, 4, 1],),
+            ([2, 5, 3],),
+            ([4, 2, 1],),
+            ([2, 4],),
+            *(([m, int(rng.integers(6, 40)), 2],) for m in (2, 3, 4)),
+        ],
         within=0,
     )
     DEEP = Cases(
@@ -309,6 +315,7 @@ class TestLostDirection:
         (np.array([[0, 0], [3, 0]]),),
         (np.array([[1, 2, 0], [0, 1, 3], [1, 3, 3]]),),
         (np.zeros((2, 2), int),),
+        of_rank(rng, 3, 3, 2),
         of_rank(rng, 4, 4, 2),
     ]
     OBLONG = [
@@ -373,6 +380,7 @@ class TestGainRange:
             (np.array([[0.0, 2], [0, 0]]),),
             (np.array([[3.0, 0], [4, 5]]),),
             (np.array([[3.0, -4], [4, 3]]),),
+            invertible(rng, 2),
             invertible(rng, 2),
         ],
     )

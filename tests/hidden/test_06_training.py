@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import sympy as sp
-from networks import case, random_layers
+from networks import arrays, case, random_layers
 
 from autograder.marking.kit import (
     Cases,
@@ -172,6 +172,8 @@ class TestBackprop:
             case(CHAIN_LAYERS, [[2]], [[5]]),
             case(PLANE_LAYERS, [[2, 1]], [[3]]),
             random_case(rng, PLANE, 1),
+            random_case(rng, PLANE, 1),
+            random_case(rng, PLANE, 1),
         ],
     )
     MANY_ROWS = Cases(
@@ -197,7 +199,10 @@ class TestBackprop:
         [
             case(CHAIN_LAYERS, [[0.5]], [[3]]),
             case(PLANE_LAYERS, [[0.25, 1]], [[2]]),
-            case(DEEP_LAYERS, [[1.75]], rng.integers(1, 6, (1, 1))),
+            *(
+                case(DEEP_LAYERS, [[1.75]], [[t]])
+                for t in rng.choice(range(1, 100), 3, replace=False)
+            ),
         ],
     )
 
@@ -351,16 +356,13 @@ class TestTrain:
         return layers
 
 
+def peaking_at(rng, peaks, inputs, rows):
+    """The arguments (W, b, X) of a layer whose units' greatest z are the `peaks`, in any order."""
+    W, X = rng.integers(-2, 3, (len(peaks), inputs)), rng.integers(-2, 3, (rows, inputs))
+    return arrays(W, rng.permutation(peaks) - (X @ W.T).max(axis=0), X)
+
+
 class TestDeadUnits:
-    @staticmethod
-    def arrays(*tables):
-        return tuple(np.array(table, float) for table in tables)
-
-    @staticmethod
-    def drawn(rng, units, inputs, rows):
-        W, X = rng.integers(-2, 3, (units, inputs)), rng.integers(-2, 3, (rows, inputs))
-        return W / 1, rng.integers(-6, 1, units) + 0.5, X / 1
-
     rng = seeded("dead_units")
     CLEAR = Cases(
         reference.dead_units,
@@ -368,8 +370,8 @@ class TestDeadUnits:
             arrays([[-1], [1]], [0.5, -1.5], [[1], [2], [3]]),
             arrays([[1], [-1]], [0, 0], [[-3], [1]]),
             arrays([[1, 1], [-1, 2], [0, 1]], [-9, 1, -4], [[1, 2], [3, -1]]),
-            drawn(rng, 5, 2, 3),
-            drawn(rng, 6, 3, 4),
+            peaking_at(rng, [-2.5, -0.5, 0.5, 1.5, 3.5], 2, 3),
+            peaking_at(rng, [-3.5, -1.5, -0.5, 0.5, 2.5, 4.5], 3, 4),
         ],
     )
     AT_THE_BEND = Cases(
@@ -377,7 +379,9 @@ class TestDeadUnits:
         [
             arrays([[1]], [-2], [[1], [2]]),
             arrays([[1, -1], [1, 1], [0, 0]], [0, -3.5, 0], [[1, 1], [2, 2]]),
-            arrays([[2], [1]], [-1, -0.25], [[0.5], [-int(rng.integers(1, 9))]]),
+            arrays([[2], [1]], [-1, -0.25], [[0.5], [-3]]),
+            peaking_at(rng, [0, 0.5, 1], 2, 3),
+            peaking_at(rng, [-1, 0, 0, 0.25], 2, 3),
         ],
     )
 
@@ -435,7 +439,7 @@ class TestStuckStart:
 
 
 def bend_inputs(label, sign):
-    return [(sign * at,) for at in [0.5, 3.0, *(seeded(label).integers(1, 17, 3) / 4).tolist()]]
+    return [(sign * at,) for at in [0.5, 3.0, *(seeded(label).integers(10, 401, 3) / 100).tolist()]]
 
 
 class TestGelu:
@@ -542,7 +546,11 @@ class TestSoftmax:
     HUGE = Cases(
         reference.softmax,
         vectors(
-            [1000, 999], [-1000, -1002], [-999, 1000, -1000, 998], 1000 + rng.integers(-4, 5, 4)
+            [1000, 999],
+            [-1000, -1002],
+            [-999, 1000, -1000, 998],
+            1000 + rng.integers(-4, 5, 4),
+            rng.integers(-4, 5, 3) - 1000,
         ),
     )
 
@@ -723,7 +731,7 @@ class TestAdamStep:
         [
             adam_case([1], [1e-8], [0], [0], 1, 0.5),
             adam_case([1, 2], [0, -1], [0, 0], [0, 0], 1, 0.1),
-            adam_case([0, 1], rng.integers(1, 9, 2) / 1e6, [0, 0], [0, 0], 3, 0.2),
+            adam_case([0, 1], rng.integers(1, 90, 2) / 1e7, [0, 0], [0, 0], 3, 0.2),
         ],
     )
 
