@@ -9,6 +9,7 @@ from autograder.marking.kit import (
     expect,
     expect_choice,
     expect_formula,
+    omits,
     released,
     seeded,
     slip,
@@ -486,3 +487,13 @@ class TestWhyCollapse:
     def narrow_middle_forgotten():
         """You say that any middle widths will do. What did a width of 1 do to the house?"""
         return {"B", "D", "E"}
+
+    @slip(when=omits("B"))
+    def collapse_doubted():
+        """Was there any stack, however deep, that your collapse could not handle?"""
+        return {"E"}
+
+    @slip(when=omits("E"))
+    def midpoints_overlooked():
+        """Look at the grid after a hundred layers. Are its lines still evenly spaced?"""
+        return {"B"}

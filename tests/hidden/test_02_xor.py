@@ -11,6 +11,7 @@ from autograder.marking.kit import (
     expect,
     expect_choice,
     expect_formula,
+    omits,
     released,
     seeded,
     slip,
@@ -34,6 +35,11 @@ def in_the_square(rng, count):
 
 def scaled(rng, cuts):
     return [tuple((np.array(cut) * rng.integers(3, 100)).tolist()) for cut in cuts]
+
+
+def is_or(cut):
+    """Whether a cut is wrong at (1, 1) alone. Many different mistakes find no fault with it."""
+    return all((properties.score(corner, *cut) > 0) == any(corner) for corner in reference.XOR)
 
 
 class TestStrandedCorner:
@@ -67,7 +73,13 @@ class TestStrandedCorner:
         """Cuts that run through a corner."""
         answer.satisfies(properties.is_stranded, self.ON_THE_LINE)
 
-    @slip(when=lambda got, *cut: got is None)
+    @slip
+    def or_for_xor(w1, w2, b):
+        """You compare the cut with "either or both". What does XOR say at (1, 1)?"""
+        corners = [(0, 0), (0, 1), (1, 0), (1, 1)]
+        return next(((p, q) for p, q in corners if (w1 * p + w2 * q + b > 0) != (p or q)), None)
+
+    @slip(when=lambda got, *cut: got is None and not is_or(cut))
     def looks_one_way(w1, w2, b):
         """You return no corner. Do you look for both ways of being wrong, and return the find?"""
         for corner in [(0, 0), (1, 1)]:
@@ -538,3 +550,13 @@ class TestWhatXorProves:
     def corners_fix_the_square():
         """You say that the corners settle the square. What did another_xor ask you to build?"""
         return {"A", "D", "E"}
+
+    @slip(when=omits("A"))
+    def construction_overlooked():
+        """What did your another_xor give on the four corners, and what were its widths?"""
+        return {"D"}
+
+    @slip(when=omits("D"))
+    def cut_taken_for_bent():
+        """Plot the four corners by their features. What shape of boundary parts them?"""
+        return {"A"}

@@ -10,6 +10,7 @@ from autograder.marking.kit import (
     expect_choice,
     expect_formula,
     floats,
+    omits,
     released,
     seeded,
     slip,
@@ -388,12 +389,12 @@ class TestStepByHand:
         """Your weights moved with their slopes, and the loss rose. Which way is downhill?"""
         return 3, 6, 12.5, -20, 15, -2.3, 2.6, 60.0608
 
-    @slip(when=lambda got: floats(got, (8,))[3] == 20)
+    @slip(when=lambda got: np.allclose(floats(got, (8,))[:5], [3, 6, 12.5, 20, 15]))
     def sign_of_input_lost():
         """Check the sign of dL/dw. With a negative x, does raising w raise w*x?"""
         return 3, 6, 12.5, 20, 15, -2.3, 1.4, 14.7968
 
-    @slip(when=lambda got: not floats(got, (8,))[:2].any())
+    @slip(when=lambda got: np.allclose(floats(got, (8,))[:3], [0, 0, 0.5]))
     def gate_shut():
         """You shut the gate. It is the sign of w*x that counts, not the sign of w or of x."""
         return 0, 0, 0.5, 0, 0, -1.5, 2, 0.5
@@ -535,3 +536,13 @@ class TestWhoLearns:
     def biology():
         """A nerve cell is far more intricate than a hinge. What did the hinge do for your code?"""
         return {"B", "D", "E"}
+
+    @slip(when=omits("B"))
+    def roles_overlooked():
+        """Which numbers does your descend change? Which change once training is over?"""
+        return {"D"}
+
+    @slip(when=omits("D"))
+    def live_side_overlooked():
+        """What does your relu_slope multiply the blame by on the ramp, and at what cost?"""
+        return {"B"}

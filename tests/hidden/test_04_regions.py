@@ -13,6 +13,7 @@ from autograder.marking.kit import (
     expect_choice,
     expect_formula,
     floats,
+    omits,
     released,
     seeded,
     slip,
@@ -676,3 +677,13 @@ class TestWhyNotTwoToTheN:
     def width_only_adds():
         """Try r(100, 2) / r(50, 2), and then the same with one input. What is r_plane's degree?"""
         return {"A", "C", "E"}
+
+    @slip(when=omits("A"))
+    def few_units_overlooked():
+        """Work out r(2, 2), r(3, 3) and r(3, 5). How many patterns are missing in each?"""
+        return {"C"}
+
+    @slip(when=omits("C"))
+    def contradiction_overlooked():
+        """Three units on two inputs had a missing_pattern. What kept it from occurring?"""
+        return {"A"}

@@ -11,6 +11,7 @@ from autograder.marking.kit import (
     exact,
     expect_choice,
     expect_formula,
+    omits,
     released,
     seeded,
     slip,
@@ -201,7 +202,7 @@ class TestPieceBound:
             ([2, 5, 3],),
             ([4, 2, 1],),
             ([2, 4],),
-            *(([m, int(rng.integers(6, 40)), 2],) for m in (2, 3, 4)),
+            *zip(rng.integers([2, 6, 1], [5, 40, 4], (3, 3)).tolist()),
         ],
         within=0,
     )
@@ -527,3 +528,18 @@ class TestDepthOrWidth:
         """What did your interpolating network do beyond its last point, however many points it
         had?"""
         return {"B", "C", "D", "E"}
+
+    @slip(when=omits("B"))
+    def ceilings_not_compared():
+        """Try your piece_bound on the widths [1, 10, 10, 1], and then on [1, 20, 1]."""
+        return {"C", "E"}
+
+    @slip(when=omits("C"))
+    def loss_taken_for_repairable():
+        """Add a lost_direction to an input. What difference does the second layer see?"""
+        return {"B", "E"}
+
+    @slip(when=omits("E"))
+    def approximation_doubted():
+        """How close to a smooth curve can your interpolate come, given ever more points?"""
+        return {"B", "C"}

@@ -10,6 +10,7 @@ from autograder.marking.kit import (
     Cases,
     expect_choice,
     expect_formula,
+    omits,
     released,
     seeded,
     slip,
@@ -838,3 +839,13 @@ class TestNonlinearIsNotRandom:
         """Drag the starting offset down in the picture of the waking unit. Does GELU always learn
         the ramp?"""
         return {"A", "D", "E"}
+
+    @slip(when=omits("A"))
+    def bend_taken_for_a_jump():
+        """Run your predict twice on one input. And does a ReLU jump at its bend?"""
+        return {"D"}
+
+    @slip(when=omits("D"))
+    def start_overlooked():
+        """The XOR runs shared their widths and their bend. Did they all end alike?"""
+        return {"A"}
