@@ -10,8 +10,8 @@ from typing import Any, ParamSpec
 
 import matplotlib.pyplot as plt
 import numpy as np
+import practice  # whole, since marking has no NotAnswered and an answer may import a picture
 import sympy as sp
-from checks import NotAnswered, answered
 from IPython.display import Image, display
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
@@ -37,10 +37,23 @@ STYLE: Any = {
 P = ParamSpec("P")
 Answer = Callable[..., Any]
 Array = NDArray[np.float64]
+Layers = list[tuple[Any, Any]]
+
+
+def answered(name: str, value: Any) -> Any:
+    """The value, unless it is still the stub's three dots."""
+    if value is ...:
+        raise practice.NotAnswered(name)
+    return value
 
 
 def numbers(value: Any) -> Array:
     return np.array(value, dtype=float)
+
+
+def as_arrays(layers: Any) -> Layers:
+    """A fresh copy in floats, so that an answer which changes its arguments spoils nothing."""
+    return [(np.array(W, float), np.array(b, float).ravel()) for W, b in layers]
 
 
 def on_arrays(function: Answer) -> Answer:
@@ -70,11 +83,11 @@ def patiently(show: Callable[[], None]) -> None:
     """Show a picture, or say in one line why the answers cannot be drawn yet."""
     try:
         show()
-    except NotAnswered as blank:
+    except practice.NotAnswered as blank:
         print(f"This picture draws your own answer, and {blank}")
     except NotImplementedError:
         stub = inspect.trace()[-1].function
-        print(f"This picture draws your own answer, and {NotAnswered(stub)}")
+        print(f"This picture draws your own answer, and {practice.NotAnswered(stub)}")
     except Exception as error:
         print("Your answer cannot be drawn yet. Does its check pass?")
         print(f"  ({type(error).__name__}: {error})")

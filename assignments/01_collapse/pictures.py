@@ -5,8 +5,21 @@ from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
-from checks import answered, as_arrays
-from drawing import BLUE, GREEN, GREY, ORANGE, RED, Answer, Array, numbers, panels, picture, slider
+from drawing import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    RED,
+    Answer,
+    Array,
+    answered,
+    as_arrays,
+    numbers,
+    panels,
+    picture,
+    slider,
+)
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike

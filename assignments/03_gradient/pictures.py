@@ -4,8 +4,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from checks import answered
-from drawing import BLUE, GREEN, GREY, ORANGE, RED, Answer, panels, picture, slider
+from drawing import BLUE, GREEN, GREY, ORANGE, RED, Answer, answered, panels, picture, slider
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 

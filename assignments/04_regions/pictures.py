@@ -5,7 +5,6 @@ from itertools import combinations, pairwise
 from typing import Any
 
 import numpy as np
-from checks import Layers, answered, as_arrays, require
 from drawing import (
     BLUE,
     GREEN,
@@ -15,6 +14,9 @@ from drawing import (
     RED,
     Answer,
     Array,
+    Layers,
+    answered,
+    as_arrays,
     numbers,
     panels,
     picture,
@@ -198,7 +200,8 @@ def draw_arrangements(named: dict[str, Any]) -> Figure:
     figure, row = panels(len(named), 4, 4.3)
     for axes, (name, given) in zip(np.atleast_1d(row), named.items(), strict=True):
         lines = numbers(given)
-        require(lines[:, :2].any(axis=1).all(), f"{name} has a line whose a and b are both 0")
+        if not lines[:, :2].any(axis=1).all():
+            raise ValueError(f"{name} has a line whose a and b are both 0")
         shown = corners(lines)
         if not len(shown):
             shown = np.array([nearest(line, np.zeros(2)) for line in lines])

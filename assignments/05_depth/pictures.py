@@ -4,7 +4,6 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from checks import answered, as_arrays, count_pieces
 from drawing import (
     BLUE,
     GREEN,
@@ -13,6 +12,8 @@ from drawing import (
     PURPLE,
     RED,
     Answer,
+    answered,
+    as_arrays,
     as_function,
     panels,
     picture,
@@ -21,6 +22,13 @@ from drawing import (
 from matplotlib.figure import Figure
 
 UNIT = np.linspace(0, 1, 1025)
+
+
+def count_pieces(xs: Any, ys: Any) -> int:
+    """Count the straight pieces of a sampled graph."""
+    # A bend between two samples changes two slopes in a row, so count runs of changes.
+    bent = np.abs(np.diff(np.diff(ys) / np.diff(xs))) > 1e-7
+    return 1 + int(np.sum(np.diff(bent.astype(int), prepend=0) == 1))
 
 
 def heights(graph: Answer, layers: Any, xs: Any) -> Any:

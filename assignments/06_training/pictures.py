@@ -7,7 +7,6 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from checks import Layers, answered, as_arrays
 from drawing import (
     BLUE,
     GREEN,
@@ -16,6 +15,9 @@ from drawing import (
     PURPLE,
     RED,
     Answer,
+    Layers,
+    answered,
+    as_arrays,
     as_function,
     on_arrays,
     panels,

@@ -4,7 +4,6 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from checks import answered, as_arrays
 from drawing import (
     BLUE,
     GREEN,
@@ -14,6 +13,8 @@ from drawing import (
     RED,
     Answer,
     Array,
+    answered,
+    as_arrays,
     as_function,
     numbers,
     on_arrays,

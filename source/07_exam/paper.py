@@ -45,17 +45,19 @@ def numbers(student_id: object, question: str) -> dict[str, Any]:
     }
 
 
-def require_id(student_id: object) -> str:
-    from checks import NotAnswered, require  # only needed in a notebook
-
+def heading(student_id: object) -> str:
     if student_id is ... or student_id in ("", "..."):
-        raise NotAnswered("student_id")
-    require(plain_id(student_id), "student_id should be your id, in quotes.")
-    return plain_id(student_id)
+        return "✗ student_id is not answered yet."
+    if not plain_id(student_id):
+        return "✗ student_id should be your id, in quotes."
+    return f"This is the paper of {plain_id(student_id)}."
 
 
 def show(student_id: object, question: str) -> None:
-    print(f"The numbers for {require_id(student_id)}:\n")
+    if not plain_id(student_id):
+        print(heading(student_id))
+        return
+    print(f"The numbers for {plain_id(student_id)}:\n")
     for name, value in numbers(student_id, question).items():
         # A matrix is printed one row to a line.
         print(f"{name} =", str(value).replace("], ", "],\n" + " " * (len(name) + 4)))

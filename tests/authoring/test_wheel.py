@@ -13,8 +13,8 @@ def test_the_wheel_works_away_from_the_checkout(tmp_path):
     (wheel,) = tmp_path.glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
         names = archive.namelist()
-        (linked,) = (name for name in names if name.endswith("source/02_xor/checks.py"))
-        assert archive.read(linked) == (ROOT / "source" / "checks.py").read_bytes()
+        (linked,) = (name for name in names if name.endswith("source/02_xor/drawing.py"))
+        assert archive.read(linked) == (ROOT / "source" / "drawing.py").read_bytes()
     assert [name for name in names if "__pycache__" in name or "_checkpoints" in name] == []
 
     # The libraries are borrowed. Their .pth files, and so the checkout, are not.
