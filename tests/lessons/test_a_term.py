@@ -50,13 +50,13 @@ def add_exercises(course):
         flags = like[model]["metadata"]["nbgrader"] | {"grade_id": name} | flags
         return code(source) | {"id": name, "metadata": {"nbgrader": flags}}
 
-    check = "".join(like["affine_check"]["source"])
+    check = 'from practice import check\n\ncheck("double")'
     solution = "def double(x):\n    ### BEGIN SOLUTION\n    return 2 * x\n    ### END SOLUTION"
     essay = cell("essay", "affine", "Because.", grade=True, points=3) | {"cell_type": "markdown"}
     del essay["outputs"], essay["execution_count"]
     notebook["cells"] += [
         cell("double", "affine", solution),
-        cell("double_check", "affine_check", check[check.index("### BEGIN HIDDEN") :], points=1),
+        cell("double_check", "affine_check", check, points=1),
         essay,
     ]
     master.write_text(json.dumps(notebook))

@@ -215,7 +215,10 @@ def test_the_release_runs_to_its_end(built_lessons, typed_id, tmp_path):
     NotebookClient(notebook, allow_errors=True).execute(cwd=str(folder))
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     errors = [output.traceback for output in outputs if output.output_type == "error"]
-    assert len(errors) == (21 if typed_id is ... else 10)
+    assert len(errors) == 10
     assert all(line.endswith("is not answered yet.") for lines in errors for line in lines)
     shown = sum(output.get("text", "").startswith("The numbers for ab1234") for output in outputs)
     assert shown == (0 if typed_id is ... else 10)
+    said = "".join(output.get("text", "") for output in outputs)
+    assert said.count("student_id is not answered yet") == (11 if typed_id is ... else 0)
+    assert "✓" not in said and said.splitlines()[-1].startswith("To hand in")

@@ -55,9 +55,16 @@ def test_a_blank_notebook_only_asks_for_answers(built_lessons, tmp_path, assignm
 
 @pytest.mark.parametrize("assignment", ASSIGNMENTS)
 def test_a_solved_notebook_passes_and_draws(built_lessons, tmp_path, assignment):
-    outputs = outputs_of(Work(built_lessons, assignment), tmp_path)
+    work = Work(built_lessons, assignment)
+    outputs = outputs_of(work, tmp_path)
     expect_clean(outputs)
-    if assignment in LESSONS:
+    said = printed(outputs, "stdout")
+    assert said.splitlines()[-1].startswith("To hand in")
+    if assignment not in LESSONS:
+        assert "✓" not in said and said.count("recorded, not judged") == 10
+    else:
+        checks = sum("from practice import check" in cell["source"] for cell in work.cells)
+        assert (said.count("✓"), said.count("recorded, not judged")) == (checks - 1, 1)
         sliders = [each for each in pictures(outputs) if WIDGET in each]
         assert sliders
         assert len(pictures(outputs)) - len(sliders) >= 2
@@ -71,8 +78,23 @@ def test_without_widgets_every_slider_is_a_still(built_lessons, tmp_path):
     drawing = [cell for cell in work.cells if "import pictures" in cell["source"]]
     assert len(pictures(outputs)) == len(drawing)
     assert not any(WIDGET in each for each in pictures(outputs))
-    # Only the checks' calls print: a picture's thousands would bury the page.
-    assert printed(outputs, "stdout").count("left in") == work["affine_check"].count("check(")
+    assert "left in" not in printed(outputs, "stdout")  # thousands of calls would bury the page
+
+
+def test_a_self_learner_sees_their_marks_in_the_last_cell(lessons):
+    folder = lessons / "assignments" / "01_collapse"
+    work = Work(lessons).answer(why_collapse="why_collapse = {'B'}")
+    notebook = nbformat.read(work.save(folder / work.name), as_version=4)
+    notebook.cells = notebook.cells[-1:]
+    NotebookClient(notebook, resources={"metadata": {"path": folder}}).execute()
+    assert "still evenly spaced?" in " ".join(printed(notebook.cells[0].outputs, "stdout").split())
+
+
+def test_an_answer_that_draws_a_picture_keeps_its_marks(built_lessons, tmp_path):
+    work = Work(built_lessons, "02_xor")
+    work["relu"] = f"import pictures\npictures.one_cut(w1=1, w2=1, b=0)\n{work['relu']}"
+    (result,) = grade(built_lessons, work.save(tmp_path / work.name))
+    assert lost(result) == set() and not result["exercises"]["relu"]["message"]
 
 
 RESTYLE = """
