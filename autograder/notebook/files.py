@@ -123,7 +123,11 @@ def dump_notebook(cells: list[Cell], metadata: dict[str, Any]) -> bytes:
             entry["attachments"] = attachments
         written.append(entry)
     notebook = {"cells": written, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
-    return json.dumps(notebook, indent=1).encode()
+    compact = json.dumps(notebook).encode()  # with an indent, json is several times slower
+    try:
+        return msgspec.json.format(compact, indent=1)
+    except msgspec.DecodeError:  # a student's file held NaN, or half an emoji
+        return compact
 
 
 def pasted_images(cell: Cell) -> dict[str, dict[str, str]]:

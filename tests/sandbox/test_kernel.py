@@ -4,9 +4,13 @@ import contextlib
 import math
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from IPython.core.inputtransformer2 import TransformerManager
 
 from autograder.course import load_course
 from autograder.sandbox.fork_server import ForkServer
+from autograder.sandbox.inside.kernel import Transformer
 from autograder.sandbox.messages import Execute
 from autograder.sandbox.session import Session, for_own_code
 
@@ -23,6 +27,14 @@ def after(server, own, test):
     with contextlib.closing(Session(server, {}, math.inf)) as session:
         assert not session.ask(Execute(own, "1", is_students=True)).failure
         return session.ask(Execute(test, "2", is_students=False))
+
+
+PIECES = ["x", "x = ", "\n", "\n", "  ", "\t", "%", "!", "?", "#", ">>> ", "In [1]: ", "...: ", ";"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=8).map("".join).filter(str.strip))
+def test_the_shortcut_translates_as_ipython_does(cell):
+    assert Transformer().transform_cell(cell) == TransformerManager().transform_cell(cell)
 
 
 def test_lines_are_counted_as_in_the_editor(server):

@@ -170,6 +170,8 @@ class Publisher(DisplayPublisher):
 class ResultHook(DisplayHook):
     """Takes a cell's result, and prints no prompt around it."""
 
+    exec_result = None  # as a trait, it would be slow to set
+
     def quiet(self) -> bool:
         cell = self.shell.history_manager.input_hist_parsed[-1]  # type: ignore[union-attr]
         # IPython tokenizes the whole cell to find a last semicolon, which is slow.

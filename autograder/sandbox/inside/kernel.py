@@ -11,12 +11,14 @@ import re
 import subprocess
 import sys
 import tempfile
+import textwrap
 from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import Any, NoReturn
 
 from IPython.core.compilerop import CachingCompiler
 from IPython.core.error import StdinNotImplementedError
+from IPython.core.history import HistoryManager
 from IPython.core.inputtransformer2 import TransformerManager
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
@@ -32,8 +34,8 @@ from autograder.sandbox.inside.capture import (
 )
 from autograder.sandbox.messages import SHOWN_TYPES, Execute
 
-# A line that starts with an escape, assigns from one, or ends by asking for help.
-MAYBE_MAGIC = re.compile(r"^\s*[%!?,;/]|=\s*[%!]|\?\s*$", re.MULTILINE)
+# A line that starts with an escape or a prompt, assigns from an escape, or asks for help.
+MAYBE_MAGIC = re.compile(r"^\s*([%!?,;/]|>>>|In \[|\.+:)|=\s*[%!]|\?\s*$", re.MULTILINE)
 MAYBE_ASYNC = re.compile("async|await")
 
 
@@ -55,12 +57,17 @@ def depends_on_the_machine(statement: ast.stmt) -> bool:
 
 
 class Transformer(TransformerManager):
-    """Translates IPython's syntax, but skips the slow search for magics where none can be."""
+    """Translates IPython's syntax, but skips the slow search for it where there can be none."""
 
-    def do_token_transforms(self, lines: list[str]) -> Any:
-        if not MAYBE_MAGIC.search("".join(lines)):
-            return lines
-        return super().do_token_transforms(lines)  # type: ignore[no-untyped-call]
+    def __init__(self) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self.usual = self.cleanup_transforms + self.line_transforms
+
+    def transform_cell(self, cell: str) -> str:
+        has_hooks = self.cleanup_transforms + self.line_transforms != self.usual
+        if has_hooks or MAYBE_MAGIC.search(cell):
+            return super().transform_cell(cell)
+        return textwrap.dedent(cell.removesuffix("\n") + "\n").lstrip("\n")
 
 
 class Compiler(CachingCompiler):
@@ -84,6 +91,10 @@ class Compiler(CachingCompiler):
         return super().ast_parse(padding + source, filename, symbol)
 
 
+class History(HistoryManager):
+    _i00 = _i = _ii = _iii = ""  # type: ignore[assignment]  # traits are slow to set
+
+
 class ZMQInteractiveShell(InteractiveShell):
     """The shell. It has ipykernel's name, by which code tells that it is in a notebook."""
 
@@ -91,25 +102,34 @@ class ZMQInteractiveShell(InteractiveShell):
     request: Execute
     after_statement: Callable[[], None]
     loop: asyncio.AbstractEventLoop | None = None
+    # Every cell sets these. As traits, they would be slow to set.
+    execution_count = 1  # type: ignore[assignment]
+    last_execution_result = None
+    last_execution_succeeded = True  # type: ignore[assignment]
 
     @classmethod
-    def start(cls, scratch: str) -> "ZMQInteractiveShell":
+    def start(cls, folder: str) -> "ZMQInteractiveShell":
+        """Make the one shell, whose forks will have their home in `folder`."""
         config = Config(
             HistoryManager={"enabled": False},
             InteractiveShell={"colors": "nocolor", "display_page": True},
             IPKernelApp={"name": "foldlab"},  # tqdm looks for this section, or writes to stderr
         )
-        with tempfile.TemporaryDirectory(dir=scratch) as profile:  # not the grader's own
+        with tempfile.TemporaryDirectory(
+            dir=os.path.dirname(folder)
+        ) as profile:  # not the grader's own
             shell = cls.instance(
                 config=config,
                 ipython_dir=profile,
                 compiler_class=Compiler,
                 display_pub_class=Publisher,
                 displayhook_class=ResultHook,
-                input_transformer_manager=Transformer(),  # type: ignore[no-untyped-call]
+                input_transformer_manager=Transformer(),
             )
             shell.extension_manager.load_extension("storemagic")  # type: ignore[union-attr]
-            shell.db.clear()  # made on first use, which must come while the profile exists
+            # %cd and %store write here. The db is made on first use, while the profile exists.
+            shell.db.root = Path(folder, "home", ".ipython", "db")
+        shell.home_dir = os.path.join(folder, "home")
         shell.display_formatter.active_types = SHOWN_TYPES  # type: ignore[union-attr]
         return shell
 
@@ -117,8 +137,6 @@ class ZMQInteractiveShell(InteractiveShell):
         """In a new fork: take up the notebook's folder, and the state of a kernel just started."""
         os.chdir(folder)
         self.user_ns["_dh"][:] = [Path(folder)]
-        self.home_dir = os.path.expanduser("~")
-        self.db.root = Path(self.home_dir, ".ipython", "db")  # %cd and %store write here
         # As in Jupyter, a file beside the notebook hides an installed package, but not Python's.
         installed = (n for n, entry in enumerate(sys.path) if entry.endswith("-packages"))
         first = next(installed, 0)
@@ -215,6 +233,10 @@ class ZMQInteractiveShell(InteractiveShell):
 
     def ask_exit(self) -> None:
         raise SystemExit
+
+    def init_history(self) -> None:
+        self.history_manager = History(shell=self, parent=self)
+        self.configurables.append(self.history_manager)
 
     def init_virtualenv(self) -> None:
         """Do nothing: IPython would add to sys.path, which is already set."""

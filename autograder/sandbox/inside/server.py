@@ -40,10 +40,12 @@ a = np.maximum(0, np.eye(3) @ np.ones((3, 3)) - 1)
 np.linalg.svd(np.exp(a) / a.mean(axis=0).max(initial=1) + a.var() * (a > 0)), np.allclose(a, a)
 """,
     "sympy": """
-import sympy as sp, autograder.values.trees
+import numpy as np, sympy as sp, autograder.values.trees
 a, b = sp.symbols("a b", real=True)
 sp.expand((sp.Max(0, a * b) - 1) ** 2 * sp.Heaviside(a, 0)).diff(a).subs({a: 1, b: 0.5})
 sp.Matrix([[1, a]]) * sp.Matrix([sp.Abs(b), 2])
+m = sp.Matrix(np.array([[1, -2], [3, 4]])) * sp.Matrix([a, b]) + sp.Matrix([1, 2])
+np.array(m.jacobian([a, b]), dtype=float), m.subs({a: 0, b: -2}), float(sp.Max(0, -0.5))
 """,
 }
 
@@ -57,7 +59,7 @@ def serve(requests: Channel, setup: Setup, namespaces: Namespaces | None) -> Non
         if not namespaces:
             adapt.do_without_namespaces()
     adapt.adapt_to_the_sandbox()
-    shell = Shell.start(os.path.dirname(setup.folder))
+    shell = Shell.start(setup.folder)
     rehearse(shell, requests)
     preload(["numpy"])
     while True:
@@ -92,6 +94,7 @@ def rehearse(shell: Shell, channel: Channel) -> None:
     fresh = dict(shell.user_ns)
     for _ in range(20):  # Python specialises code that it has run often
         responder.run(Execute("def echo(*a):\n    return a\necho(1)", "0", is_students=True))
+        responder.run(Execute("x = echo(1)\nassert not x", "0", is_students=False))
         responder.ask(Call("echo", [encode(([numpy.eye(2), 0.5], (numpy.int64(1), 2)))]))
     shell.reset()  # type: ignore[no-untyped-call]
     shell.user_ns.update(fresh)  # a reset also drops names such as __spec__

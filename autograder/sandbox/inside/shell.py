@@ -43,6 +43,8 @@ class Responder:
                 os._exit(0)
             if isinstance(request, Call) and self.should_fork() and self.fork_and_wait():
                 continue
+            if self.is_probe:
+                sys.stdout, sys.stderr = STDOUT, STDERR  # a cell may have left them redirected
             self.channel.send(
                 self.run(request) if isinstance(request, Execute) else self.ask(request)
             )
@@ -86,7 +88,6 @@ class Responder:
             return Reply([self.attempt(lambda: FUNCTION if is_function(answer) else answer)])
         if not callable(answer):
             return Reply(failure=Failure(NOT_CALLABLE, ""))
-        sys.stdout, sys.stderr = STDOUT, STDERR  # a cell may have left them redirected
         if request.for_ending:
             with contextlib.suppress(BaseException):
                 call = partial(call_on, answer, request.arguments[0], ())

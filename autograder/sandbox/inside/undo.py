@@ -35,9 +35,10 @@ METHODS = {kind: {name: getattr(kind, name) for name in names} for kind, names i
 def restore_methods(shell: Shell) -> None:
     parts = shell, shell.input_transformer_manager, shell.compile
     for part, (kind, methods) in zip(parts, METHODS.items(), strict=True):
-        for name, method in methods.items():
-            vars(part).pop(name, None)
-            if vars(kind).get(name) is not method:
+        for name in methods.keys() & vars(part):
+            delattr(part, name)
+        if not methods.items() <= vars(kind).items():
+            for name, method in methods.items():
                 setattr(kind, name, method)
 
 
