@@ -266,7 +266,7 @@ def marked(copy_of, built_rich):
         paths[name] = Work(course).submit(name, file)
         Work(course, solved=False).submit(name, ".ipynb_checkpoints/layers-checkpoint.ipynb")
     Work(course).submit("two_files", "layers (1).ipynb")
-    Work(course, solved=False).submit("two_files")
+    Work(course).answer(count_parameters="count_parameters = len").submit("two_files")
     results = dict(zip(paths, grade(course, *paths.values(), status=2), strict=True))
     log = autograde(course, "lab3", status=1)
     return course, results, log, auto_scores(course)
