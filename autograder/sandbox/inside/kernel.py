@@ -92,7 +92,7 @@ class Compiler(CachingCompiler):
 
 
 class History(HistoryManager):
-    _i00 = _i = _ii = _iii = ""  # type: ignore[assignment]  # traits are slow to set
+    _i00 = _i = _ii = _iii = ""  # traits are slow to set
 
 
 class ZMQInteractiveShell(InteractiveShell):
@@ -103,9 +103,9 @@ class ZMQInteractiveShell(InteractiveShell):
     after_statement: Callable[[], None]
     loop: asyncio.AbstractEventLoop | None = None
     # Every cell sets these. As traits, they would be slow to set.
-    execution_count = 1  # type: ignore[assignment]
+    execution_count = 1
     last_execution_result = None
-    last_execution_succeeded = True  # type: ignore[assignment]
+    last_execution_succeeded = True
 
     @classmethod
     def start(cls, folder: str) -> "ZMQInteractiveShell":
@@ -236,7 +236,7 @@ class ZMQInteractiveShell(InteractiveShell):
 
     def init_history(self) -> None:
         self.history_manager = History(shell=self, parent=self)
-        self.configurables.append(self.history_manager)
+        self.configurables.append(self.history_manager)  # type: ignore[arg-type]
 
     def init_virtualenv(self) -> None:
         """Do nothing: IPython would add to sys.path, which is already set."""
