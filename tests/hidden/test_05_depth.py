@@ -23,8 +23,9 @@ properties = released("05_depth/properties.py")
 
 
 def random_graph(rng, widths):
+    """A network, and an x for each of its units, so that even two level graphs differ."""
     halves = np.arange(-4, 5) / 2
-    return random_layers(rng, widths, halves, halves), rng.integers(-8, 9, 4) / 2
+    return random_layers(rng, widths, halves, halves), rng.integers(-8, 9, sum(widths)) / 2
 
 
 class TestGraph:
