@@ -133,9 +133,8 @@ class Marker:
         layout = layout_for(self.course, master, result.student)
         first = self.new_run(cells, master, result.student, files, layout)
         first.run(first.plan.steps(), master.checks)
-        made = first.sitting.files_made()  # now, because the next run empties the folder
         revised = SecondChances(first, self.is_exam(master)).give()
-        exercises, replies, retries, *_ = explained(first, revised)
+        exercises, replies, retries, made, *_ = explained(first, revised)
         exercises = self.blame_the_master(hold_refused(exercises, first), first.plan, layout)
         for check in first.plan.hidden:
             if first.suite and first.suite.is_choice(check.name):

@@ -52,6 +52,7 @@ class Run:
         ] = {}  # why each failed, in none of the student's words
         self.shown: set[MasterCell] = set()  # checks to test on the shown inputs
         self.steps: list[Placed] = []
+        self.made: dict[str, bytes] = {}
         self.room = MAX_KEPT_OUTPUT  # how many more characters of the student's output to keep
 
     def run(self, steps: list[Placed], checks: list[MasterCell]) -> None:
@@ -67,6 +68,8 @@ class Run:
                     self.run_cell(placed)
                 if not self.is_first and len(self.exercises) == len(checks):
                     break  # the first run has the outputs of the remaining cells
+        if self.is_first:
+            self.made = self.sitting.files_made()  # now, because the next run empties the folder
 
     def again(self, steps: list[Placed], checks: list[MasterCell]) -> Run:
         """Make another run of this notebook, in a new shell, to score only `checks`."""
@@ -78,10 +81,11 @@ class Run:
     def on_shown_inputs(
         self, steps: list[Placed], checks: list[MasterCell], functions: set[MasterCell]
     ) -> Run:
-        """Make another whole run, in which no function is given a secret input."""
+        """Make another run, in which no function is given a secret input."""
         second = Run(self.plan, self.conditions, self.suite, self.student)
         second.shown = functions | {check for check in checks if check.is_function}
         second.hung = set(self.hung)
+        second.sitting.forks = False  # no mark depends on this run, so that time can be saved
         second.run(steps, checks)
         return second
 

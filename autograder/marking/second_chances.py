@@ -20,6 +20,7 @@ class Revised(NamedTuple):
     exercises: dict[MasterCell, Exercise]
     replies: dict[Placed, Reply]
     notes: list[str]
+    made: dict[str, bytes]  # the files that the notebook wrote
     called: set[MasterCell]  # the answers that were called, on secret inputs
     steps: dict[MasterCell, list[Placed]]  # how an answer was run, if not as the notebook stands
     remarks: dict[MasterCell, str]  # what to add to an answer's message
@@ -68,9 +69,8 @@ class SecondChances:
         wrong = {check for check in self.plan.hidden if self.exercises[check].status != "passed"}
         self.with_right_answers(wrong)
         self.on_its_own(wrong)
-        return Revised(
-            self.exercises, self.replies, self.notes, self.called, self.steps, self.remarks
-        )
+        words = self.exercises, self.replies, self.notes
+        return Revised(*words, self.first.made, self.called, self.steps, self.remarks)
 
     def with_later_cells(self) -> None:
         """Retry answers that met an undefined name, after running the cells that define it.

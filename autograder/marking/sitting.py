@@ -50,6 +50,7 @@ class Sitting:
         self.history: list[Placed] = []
         self.session: Session | None = None
         self.is_forked = False
+        self.forks = True  # whether calls are kept apart from the shell
         self.call_seconds = 0.0  # if not 0, calls are interrupted after this long
 
     def close(self) -> None:
@@ -110,14 +111,15 @@ class Sitting:
         self, name: str, arguments: list[bytes], watched: tuple[int, ...] = ()
     ) -> Sequence[bytes | Failure]:
         session = self.shell()
-        self.is_forked = True
-        reply = session.ask(Call(name, arguments, watched, self.call_seconds))
+        self.is_forked = self.forks
+        reply = session.ask(Call(name, arguments, watched, self.call_seconds, forks=self.forks))
         return self.values(reply, len(arguments))
 
     def ending(self, name: str, arguments: bytes) -> Failure | None:
         """Repeat a call that gave None, to learn where the function ended."""
         with contextlib.suppress(Stopped):
-            return self.shell().ask(Call(name, [arguments], for_ending=True)).failure
+            call = Call(name, [arguments], for_ending=True, forks=self.forks)
+            return self.shell().ask(call).failure
         return None
 
     def values(self, reply: Reply, count: int) -> Sequence[bytes | Failure]:

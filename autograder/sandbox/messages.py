@@ -65,6 +65,7 @@ class Call(Struct, tag=True):
     watched: tuple[int, ...] = ()  # the places of the arguments to send back with each output
     seconds: float = 0  # if not 0, interrupt the calls after this long
     for_ending: bool = False  # reply with where the one call ended, and not with its output
+    forks: bool = True  # if not, the shell itself takes the calls
 
 
 class Leave(Struct, tag=True):

@@ -76,6 +76,8 @@ def loot():
     notebook = json.loads((checked / "autograded/s1/lab/lab.ipynb").read_text())
     outputs = str([cell.get("outputs") for cell in notebook["cells"]])
     shown = {str(case[0]["tuple"][0]) for case in data_of(checked, "double")["cases"]}
+    loot = (checked / "autograded/s1/lab/loot").read_text()
+    assert set(loot.split()) == shown
     for text in (reply, outputs):
         read_out = re.findall(r"(?:ValueError on line \d+: |rate is '|'text': \[')([^\n']*)", text)
         drawn = set(re.findall(r"\b\d{4}\b", " ".join(read_out)))

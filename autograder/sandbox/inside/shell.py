@@ -41,7 +41,8 @@ class Responder:
             self.steps[0] = 0
             if isinstance(request, Leave):
                 os._exit(0)
-            if isinstance(request, Call) and self.should_fork() and self.fork_and_wait():
+            wants_probe = isinstance(request, Call) and request.forks
+            if wants_probe and self.should_fork() and self.fork_and_wait():
                 continue
             if self.is_probe:
                 sys.stdout, sys.stderr = STDOUT, STDERR  # a cell may have left them redirected
