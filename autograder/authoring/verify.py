@@ -20,6 +20,7 @@ from autograder.notebook.master import Master, MasterCell, load_masters
 from autograder.notebook.recognise import Candidate
 from autograder.sandbox.session import for_own_code
 from autograder.values.failures import Failure
+from autograder.values.show import show
 
 FEWEST_SLIPS = 2
 
@@ -111,5 +112,6 @@ def junk_problems(suite: Suite, check: MasterCell, **others: Any) -> Iterator[st
         exercise = stand_ins.judge(suite, check, stand_ins.constant(junk), **others)
         if exercise.status != "failed":
             verdict = f"`{exercise.status}`. {exercise.message}"
-            yield f"{check.name}: the answer {junk!r:.50} is {verdict}"
+            remedy = "Compare with `expect`, or pass the answer through `floats` or `parts` first."
+            yield f"{check.name}: the nonsense answer {show(junk, 40)} is {verdict} {remedy}"
             return

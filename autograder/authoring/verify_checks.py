@@ -63,7 +63,7 @@ def verdict_problems(suite: Suite, check: MasterCell, lesson: Lesson) -> Iterato
     if not practice.is_judged:
         yield (
             f"{check.name}: its check cannot judge all that its tests ask. Use only matches, "
-            "expect, expect_formula, == and satisfies with a released property."
+            "expect, expect_formula, expect_choice and satisfies with a released property."
         )
         return
     for slip in suite.slips(check.name):

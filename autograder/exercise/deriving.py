@@ -11,7 +11,7 @@ import sympy as sp
 from autograder.course import CannotRun
 from autograder.exercise.answer import received
 from autograder.exercise.recording import Demand, Equal, Matches, Notes, Satisfies
-from autograder.exercise.shown import held_back, necessary, record
+from autograder.exercise.shown import held_back, is_choice, necessary, record
 from autograder.exercise.slips import run_here, value_of
 from autograder.exercise.suite import Suite
 from autograder.notebook.code import callables_in
@@ -108,7 +108,7 @@ class Derivation:
                 case Equal(tuple(arguments), (), want, within, _, is_strict, False), "function":
                     want = as_data(want)
                     self.add_case(Case(arguments, want, within, largest_in(want), [], is_strict))
-                case Equal(None, (), want), "formula":
+                case Equal(None, (), want, is_strict=False), "formula":
                     self.add_formula(as_formula(want))
                 case Equal(None, path, want, within, what, _, False), "value":
                     seals = sealed(
@@ -206,7 +206,7 @@ def patience(limit: float) -> float:
 
 
 def kind_of(suite: Suite, check: MasterCell, recorded: list[Notes]) -> Kind:
-    if suite.is_choice(check.name):
+    if is_choice(suite, check):
         return "choice"
     demands = [demand for notes in recorded for demand in notes.demands]
     calls = any(notes.batches for notes in recorded) or any(isinstance(d, Matches) for d in demands)

@@ -2,7 +2,8 @@
 
 from autograder.exercise.answer import Answer, Outcome
 from autograder.exercise.slips import Slip, outputs_of
-from autograder.values.diagnosis import diagnose
+from autograder.values.compare import difference
+from autograder.values.diagnosis import diagnose, rounding_hint
 from autograder.values.failures import Failure
 from autograder.values.libraries import is_from
 from autograder.values.messages import about_none
@@ -14,7 +15,12 @@ def hints_on(
     answer: Answer, error: BaseException, failed: Outcome | None, slips: list[Slip]
 ) -> list[str]:
     if not answer.is_function:
-        want = error.want if isinstance(error, Mismatch) else None
+        if not isinstance(error, Mismatch):
+            return []
+        want = error.want
+        if isinstance(answer.found, float):
+            within = error.within
+            return [rounding_hint(answer.found, within, lambda x: not difference(x, want, within))]
         if not (is_from(answer.found, "sympy", "Expr") and is_from(want, "sympy", "Expr")):
             return []
         from autograder.values.formulas import formula_hint

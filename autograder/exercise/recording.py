@@ -74,10 +74,13 @@ class Unknown:
         return Unknown(self.notes, self.arguments, (*self.path, index))
 
     def __eq__(self, want: Any) -> bool:
-        if isinstance(want, Unknown) or (isinstance(want, Approx) and want.rel is not None):
+        if isinstance(want, Unknown):
             raise TypeError
         if isinstance(want, Approx):
-            return self.notes.meets(Equal(self.arguments, self.path, want.expected, want.abs))
+            if want.rel is not None and not hasattr(want, "tolerance"):  # one for each entry
+                raise TypeError
+            within = want.abs if want.rel is None else want.tolerance
+            return self.notes.meets(Equal(self.arguments, self.path, want.expected, within))
         return self.notes.meets(Equal(self.arguments, self.path, want, 0, is_strict=True))
 
     def refuse(self, *_: object) -> NoReturn:

@@ -7,10 +7,11 @@ import pytest
 
 from autograder.exercise.answer import Answer, Source
 from autograder.exercise.judge import Judgement
-from autograder.exercise.recording import Demand, Notes, Recorder
+from autograder.exercise.recording import Demand, Equal, Notes, Recorder
 from autograder.exercise.suite import Suite
 from autograder.notebook.master import MasterCell
 
+OPTIONS = set("ABCDEFGH")
 SHARE_HELD_BACK = 4  # one input in so many
 
 
@@ -69,3 +70,18 @@ def shown_judgement(
     """Prepare to judge a function on the shown inputs, which its messages may quote."""
     answer = Answer(check, source, student, is_shown=True, held_back=held_back(suite, check))
     return Judgement(suite.shown, answer)
+
+
+@cache
+def is_choice(suite: Suite, check: MasterCell) -> bool:
+    """Whether an exercise's tests read an option's letters, or compare its value with some."""
+    if suite.reads_letters(check.name):
+        return True
+    tests = [] if check.is_function else suite.tests(check.name)
+    demands = (demand for test in tests for demand in record(suite, check, test).notes.demands)
+    return any(isinstance(each, Equal) and are_options(each.want) for each in demands)
+
+
+def are_options(want: object) -> bool:
+    items = want if isinstance(want, set | frozenset | list | tuple) else [want]
+    return bool(items) and all(isinstance(item, str) and item.upper() in OPTIONS for item in items)

@@ -126,7 +126,7 @@ class Suite:
         tests = (test for tests in self.by_exercise.values() for test in tests)
         return {exercise_key(test) for test in tests if reads_a_choice(test, self.folder)}
 
-    def is_choice(self, name: str) -> bool:
+    def reads_letters(self, name: str) -> bool:
         return key_of(name) in self.choices
 
     def slips(self, name: str) -> list[Slip]:

@@ -137,7 +137,9 @@ class Marker:
         exercises, replies, retries, made, *_ = explained(first, revised)
         exercises = self.blame_the_master(hold_refused(exercises, first), first.plan, layout)
         for check in first.plan.hidden:
-            if first.suite and first.suite.is_choice(check.name):
+            from autograder.exercise.shown import is_choice  # plain courses never load pytest
+
+            if first.suite and is_choice(first.suite, check):
                 exercises[check] = replace(exercises[check], is_choice=True)
         result = replace(result, notes=[*result.notes, *retries, *stop_notes(cells, replies)])
         return Marked(
@@ -213,6 +215,7 @@ class Marker:
         notebooks = master.folder.glob("*.ipynb")
         siblings = {path.name: path for path in notebooks if path.stem != master.name}
         run = self.new_run(cells, master, None, master.given_files() | siblings, layout)
+        run.is_masters = True
         run.run(run.plan.steps(), checks)
         return run
 

@@ -41,6 +41,7 @@ class Run:
         self.student = student
         self.sitting = Sitting(conditions)
         self.is_first = True
+        self.is_masters = False  # if so, only the staff read its messages, which may quote secrets
         self.replies: dict[Placed, Reply] = {}
         self.exercises: dict[MasterCell, Exercise] = {}
         self.undefined: set[MasterCell] = set()  # checks that failed on an undefined name
@@ -129,7 +130,9 @@ class Run:
         if check in self.shown:
             judgement = shown_judgement(self.suite, check, self.sitting, self.student)
         else:
-            judgement = Judgement(self.suite, Answer(check, self.sitting, self.student))
+            judgement = Judgement(
+                self.suite, Answer(check, self.sitting, self.student, is_shown=self.is_masters)
+            )
         exercise = judgement.exercise()
         self.sitting.leave()
         if judgement.answer.is_function:
@@ -152,5 +155,5 @@ class Run:
             reported = in_cell
         if exercise.slip:
             return exercise
-        source, is_function = answer_cell.cell.source, judgement.answer.is_function
-        return advise(exercise, reported, source, is_function, self.plan.master.given_names)
+        source, known = answer_cell.cell.source, self.plan.master.given_names
+        return advise(exercise, reported, source, judgement.answer, known)

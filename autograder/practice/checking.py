@@ -5,14 +5,20 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from autograder.notebook.code import uses_caret
+from autograder.notebook.code import functions_in, uses_caret
 from autograder.practice import history
 from autograder.practice.data import DATA_FILE, Lesson, Practice, read_lesson
 from autograder.practice.functions import Attempt, FunctionCheck
-from autograder.practice.sealed import FormulaCheck, expect_entries, expect_form, value_slip
+from autograder.practice.sealed import FormulaCheck, expect_entries, expect_form, value_hint
 from autograder.practice.sources import functions_used_by
 from autograder.practice.verdicts import CheckFailed, NotAnswered
-from autograder.values.advice import STUB_LEFT, about_failed_cell, advice_on, advice_on_caret
+from autograder.values.advice import (
+    STUB_LEFT,
+    about_failed_cell,
+    advice_on,
+    advice_on_caret,
+    advice_on_order,
+)
 from autograder.values.compare import letters
 from autograder.values.failures import STOPPED, Failure
 from autograder.values.flat import BadData, as_data
@@ -95,7 +101,7 @@ def check_value(practice: Practice, lesson: Lesson, names: Names, source: str) -
     except AssertionError as error:
         hint = formula.hint() if formula else ""
         if practice.kind == "value":
-            hint = value_slip(practice, got)
+            hint = value_hint(practice, got)
         hints = [hint] if hint else advice_for(practice, None, source, names)
         raise CheckFailed(about_value(practice.name, got, str(error)).text(*hints)) from None
     return "is right at every point tried" if is_from(got, "sympy", "Basic") else "is right"
@@ -132,6 +138,9 @@ def hints_on(
     """Explain a failure by an earlier answer, a slip, the outputs, or an edit that mends it."""
     if failure and failure.name == STOPPED:
         return ["Does every loop and every chain of calls end, without doing the same work again?"]
+    name, asked = run.practice.name, run.practice.parameters
+    if order := advice_on_order(name, functions_in(source).get(name, []), asked):
+        return [order]
     if earlier := wrong_earlier_answer(run):
         return [f"It calls {earlier}, which fails its own check. Mend that first."]
     if hint := run.slip_hint():

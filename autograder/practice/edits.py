@@ -15,17 +15,19 @@ import sys
 import time
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from autograder.practice.data import unflat
-from autograder.practice.functions import Function, FunctionCheck
+from autograder.practice.functions import Attempt, Function, FunctionCheck
 from autograder.practice.limits import TimeUp, run_within
-from autograder.practice.mutations import edits_of
+from autograder.practice.mutations import Edit, edits_of
 from autograder.practice.sources import functions_used_by, globals_in
 from autograder.values.failures import Failure
+from autograder.values.flat import as_data
 from autograder.values.messages import place_of
 
 CPU_SECONDS = 0.9
@@ -78,11 +80,11 @@ def line_to_edit(run: FunctionCheck) -> str:
         np.random.set_state(states[1])
     if found is None:
         return ""
-    name, line = found
+    name, line, is_whole = found
     code = linecache.getline(inspect.unwrap(run.names[name]).__code__.co_filename, line).strip()
     place = place_of(Failure("", "", name, line), run.practice.name)
     effect = "makes it right on every input tried"
-    if len(run.with_results) < len(run.attempts):
+    if not is_whole:
         effect = "mends that, though another input fails in another way"
     return f"One small change on {place} {effect}:\n    {code}"
 
@@ -130,15 +132,19 @@ class Search:
         self.steps = 0
         self.most_steps = sys.maxsize
 
-    def first_mended(self) -> tuple[str, int] | None:
-        """Return the function and line of the first edit that passes, the likeliest kinds first."""
+    def first_mended(self) -> tuple[str, int, bool] | None:
+        """Return the function and line of the first edit that mends the wrong results.
+
+        The last item says whether it mends the inputs that gave no result, too.
+        """
         self.runs({}, self.call_on_every_input)
         self.most_steps = FEWEST_STEPS + 3 * self.steps
         name, lesson = self.run.practice.name, self.run.lesson
         others = {*lesson.given, *lesson.exercises} - {name}
         own = {name: each for name, each in self.definitions.items() if name not in others}
-        edits = [(edit, name) for name, each in own.items() for edit in edits_of(each)]
-        for edit, name in sorted(edits, key=lambda pair: pair[0].rank):
+        # The answer's own lines come first: a helper could often be bent to make up for them.
+        edits = ((edit, name) for name, each in own.items() for edit in likeliest_first(each))
+        for edit, name in edits:
             if time.thread_time() > CPU_SECONDS:  # the search has a thread of its own
                 break
             with edit.made():
@@ -146,8 +152,8 @@ class Search:
                     code = compiled(own[name])
                 except (SyntaxError, ValueError):
                     continue
-            if self.runs({name: code}, self.run.passes):
-                return name, edit.line
+            if self.runs({name: code}, partial(passes, self.run.with_results)):
+                return name, edit.line, self.runs({name: code}, partial(passes, self.run.attempts))
         return None
 
     def call_on_every_input(self, function: Function) -> bool:
@@ -178,6 +184,21 @@ class Search:
         if self.steps > self.most_steps or any(map(is_huge, frame.f_locals.values())):
             raise Runaway
         return self.count_step
+
+
+def likeliest_first(definition: ast.FunctionDef) -> list[Edit]:
+    return sorted(edits_of(definition), key=lambda edit: edit.rank)
+
+
+def passes(attempts: list[Attempt], function: Function) -> bool:
+    """Whether an edited copy is right on these inputs. Those that failed are tried first."""
+    try:
+        for attempt in sorted(attempts, key=lambda attempt: attempt.is_right):
+            arguments = unflat(attempt.test.arguments, with_tensors=True)
+            attempt.test.expect_right(as_data(function(*arguments)), arguments)
+    except AssertionError:
+        return False
+    return True
 
 
 def fresh(value: Any) -> Any:

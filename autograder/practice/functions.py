@@ -109,16 +109,6 @@ class FunctionCheck:
         """The attempts that neither raised nor gave None, which would be another mistake."""
         return [each for each in self.attempts if each.is_right or has_output(each.got)]
 
-    def passes(self, function: Function) -> bool:
-        """Whether an edited copy of the function is right wherever the original gave a result."""
-        try:
-            for attempt in sorted(self.with_results, key=lambda attempt: attempt.is_right):
-                arguments = unflat(attempt.test.arguments, with_tensors=True)
-                attempt.test.expect_right(as_data(function(*arguments)), arguments)
-        except AssertionError:
-            return False
-        return True
-
     @cached_property
     def reported(self) -> Attempt | None:
         """The failed attempt to tell of: one that was stopped, or else the first short one."""

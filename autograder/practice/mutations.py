@@ -4,13 +4,16 @@ import ast
 import contextlib
 import copy
 from collections.abc import Iterator
+from itertools import permutations
 from typing import Any, NamedTuple
 
+from autograder.notebook.code import read_by
 from autograder.practice.sources import locals_in
 
 # Edits are tried in this order, so that a mistake is undone where it is, and not made up for later.
-SWAP, REMOVE, RENAME, ADD, MULTIPLY = range(5)
+SWAP, REMOVE, RENAME, ADD, MULTIPLY, MULTIPLY_A_NAME = range(6)
 
+MOST_SHUFFLED = 4
 COMPARISONS = [(ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq), (ast.In, ast.NotIn)]
 OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.MatMult)
 RELATIVES = [
@@ -21,6 +24,7 @@ RELATIVES = [
 # Each is an expression, with E for the one that is there now.
 WRAPPERS = ("E + 1", "E - 1", "-E", "E.T", "abs(E)", "E * 2", "E / 2", "E ** 2", "E ** 0.5")
 SEQUENCE_WRAPPERS = ("E[::-1]", "E[:-1]", "E[1:]", "list(E)", "sorted(E)", "len(E)")
+ENTRY_WRAPPERS = ("E[0]", "E[1]", "E[-1]")
 WITH_A_NAME = ("E * N", "E / N", "E + N", "E - N", "E / len(N)", "E * len(N)")
 Changes = Iterator[tuple[int, Any]]
 
@@ -65,8 +69,13 @@ def field_edits(node: ast.AST, field: str, child: Any, names: list[str]) -> Iter
                 ast.fix_missing_locations(ast.copy_location(new, item))
                 value = [*items[:index], new, *items[index + 1 :]] if items is child else new
                 yield Edit(rank, item.lineno, node, field, value)
-    if field in ("elts", "args") and isinstance(child, list) and len(child) == 2:
-        yield Edit(SWAP, child[0].lineno, node, field, child[::-1])
+        elif isinstance(item, ast.Name):  # the result is stored under the wrong name
+            for name in names:
+                value = [*items[:index], changed(item, id=name), *items[index + 1 :]]
+                yield Edit(RENAME, item.lineno, node, field, value if items is child else value[0])
+    if field in ("elts", "args") and isinstance(child, list) and 1 < len(child) <= MOST_SHUFFLED:
+        for order in list(permutations(child))[1:]:
+            yield Edit(SWAP, child[0].lineno, node, field, list(order))
 
 
 def block_edits(node: ast.AST, field: str, block: list[ast.stmt]) -> Iterator[Edit]:
@@ -76,8 +85,8 @@ def block_edits(node: ast.AST, field: str, block: list[ast.stmt]) -> Iterator[Ed
         others: list[ast.stmt] = [ast.Pass()] if not hasattr(statement, "body") else []
         if isinstance(statement, ast.Break | ast.Continue | ast.Pass):
             others += [ast.Break(), ast.Continue()]
-        for other in others:
-            new = ast.copy_location(other, statement)
+        for other in [*others, *restatements(statement)]:
+            new = ast.fix_missing_locations(ast.copy_location(other, statement))
             yield Edit(REMOVE, line, node, field, [*before, new, *after])
         if isinstance(statement, ast.For | ast.While | ast.If):
             *kept, last = statement.body
@@ -87,11 +96,38 @@ def block_edits(node: ast.AST, field: str, block: list[ast.stmt]) -> Iterator[Ed
             if isinstance(last, ast.If) and last.orelse:  # an `else` that belongs after the loop
                 moved = [changed(statement, body=[*kept, changed(last, orelse=[])]), *last.orelse]
                 yield Edit(REMOVE, last.orelse[0].lineno, node, field, [*before, *moved, *after])
+            if before:
+                grown = changed(statement, body=[before[-1], *statement.body])
+                yield Edit(REMOVE, before[-1].lineno, node, field, [*before[:-1], grown, *after])
             if after:
                 grown = changed(statement, body=[*statement.body, after[0]])
                 yield Edit(REMOVE, after[0].lineno, node, field, [*before, grown, *after[1:]])
         if after and not hasattr(statement, "body"):
             yield Edit(RENAME, line, node, field, [*before, after[0], statement, *after[1:]])
+
+
+def restatements(statement: ast.stmt) -> Iterator[ast.stmt]:
+    """Turn = into += and back, or keep a result that is thrown away."""
+    match statement:
+        case ast.Assign([ast.Name() | ast.Subscript() as target], value):
+            yield ast.AugAssign(target, ast.Add(), value)
+            yield ast.AugAssign(target, ast.Mult(), value)
+        case ast.AugAssign(target, _, value):
+            yield ast.Assign([target], value)
+        case ast.Expr(value):
+            for name in sorted(set(map(read_by, ast.walk(value))) - {""}):
+                yield ast.Assign([ast.Name(name, ast.Store())], value)
+
+
+def bracket_moves(node: ast.expr) -> Iterator[ast.expr]:
+    """Move a call's closing bracket: between f(a) + b and f(a + b), or a.f() + b and (a + b).f()."""
+    match node:
+        case ast.BinOp(ast.Call(args=[*others, last]) as call):
+            yield changed(call, args=[*others, changed(node, left=last)])
+        case ast.BinOp(ast.Call(ast.Attribute(inner) as method) as call):
+            yield changed(call, func=changed(method, value=changed(node, left=inner)))
+        case ast.Call(args=[*others, ast.BinOp(left) as last]):
+            yield changed(last, left=changed(node, args=[*others, left]))
 
 
 def changed(node: Any, **fields: Any) -> Any:
@@ -110,9 +146,13 @@ def replacements(node: ast.expr, names: list[str]) -> Changes:
     if isinstance(node, ast.Compare | ast.BoolOp):
         yield SWAP, ast.UnaryOp(ast.Not(), node)
     elif isinstance(node, ast.Name | ast.BinOp | ast.Call | ast.Subscript | ast.Attribute):
-        yield from ((ADD, filled(form, node)) for form in (*WRAPPERS, *SEQUENCE_WRAPPERS))
-        if not isinstance(node, ast.Name):
-            yield from ((MULTIPLY, filled(f, node, name)) for f in WITH_A_NAME for name in names)
+        yield from (
+            (ADD, filled(form, node)) for form in (*WRAPPERS, *SEQUENCE_WRAPPERS, *ENTRY_WRAPPERS)
+        )
+        rank = MULTIPLY_A_NAME if isinstance(node, ast.Name) else MULTIPLY
+        yield from ((rank, filled(form, node, name)) for form in WITH_A_NAME for name in names)
+    if isinstance(node, ast.Name):
+        yield from ((RENAME, ast.Constant(number)) for number in (0, 1))
 
 
 def swaps(node: ast.expr) -> Iterator[ast.expr]:
@@ -129,6 +169,7 @@ def swaps(node: ast.expr) -> Iterator[ast.expr]:
             yield from (changed(node, op=kind()) for kind in OPERATORS)
             if isinstance(right, ast.Constant) and right.value in (2, 3, 0.5):
                 yield changed(node, op=ast.Pow())
+            yield ast.Tuple([left, right], ast.Load())
             if not isinstance(op, ast.Pow):
                 yield changed(node, left=right, right=left)
             if isinstance(right, ast.BinOp):  # brackets in the other place
@@ -148,6 +189,10 @@ def swaps(node: ast.expr) -> Iterator[ast.expr]:
             yield from (changed(node, func=changed(function, attr=new)) for new in like(name))
     if isinstance(node, ast.Call) and node.keywords:
         yield changed(node, keywords=node.keywords[:-1])
+    elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+        for axis in (0, 1):
+            yield changed(node, keywords=[ast.keyword("axis", ast.Constant(axis))])
+    yield from bracket_moves(node)
 
 
 def like(name: str) -> list[str]:

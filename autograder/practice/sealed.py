@@ -6,6 +6,7 @@ from typing import Any
 
 from autograder.practice.data import Entry, Practice
 from autograder.values.compare import floats, in_words, parts
+from autograder.values.diagnosis import rounding_hint
 from autograder.values.seals import FORMULA_GRID, SLIP_GRID, Grid, sealed_difference
 from autograder.values.verdicts import Hold, Wrong
 
@@ -32,12 +33,19 @@ def expect_entries(entries: list[Entry], got: Any) -> None:
             raise Wrong(in_words((place + where, problem), what))
 
 
-def value_slip(practice: Practice, got: Any) -> str:
+def value_hint(practice: Practice, got: Any) -> str:
     for hint, sealed in practice.slips:
         with contextlib.suppress(Hold):
             if not sealed_difference(got, sealed, SLIP_GRID):
                 return hint
+    for path, sealed, within, _ in practice.entries:
+        if not path and (hint := rounding_hint(got, within, partial(is_sealed, sealed, within))):
+            return hint
     return ""
+
+
+def is_sealed(sealed: Any, within: float | None, got: Any) -> bool:
+    return not sealed_difference(got, sealed, Grid(within))
 
 
 class FormulaCheck:
@@ -51,7 +59,7 @@ class FormulaCheck:
         from autograder.values.formula_values import Undecided
 
         self.practice = practice
-        formula = as_formula(got)
+        formula = self.formula = as_formula(got)
         self.symbols = sorted({symbol.name for symbol in formula.atoms(sp.Symbol)})
         self.values: dict[int, tuple[dict[str, Any], Any]] = {}
         for index, stored in enumerate(practice.places):
@@ -77,7 +85,8 @@ class FormulaCheck:
             raise Hold("it could not be worked out at enough points")
 
     def hint(self) -> str:
-        from autograder.values.formula_points import diagnose_formula
+        from autograder.practice.formula_edits import part_to_change
+        from autograder.values.formula_points import EVERYWHERE, diagnose_formula
 
         for hint, sealed in self.practice.slips:
             if self.differs_at(sealed) is None:
@@ -86,7 +95,12 @@ class FormulaCheck:
             return ""
         right = self.practice.entries[0].sealed
         values = [(*found, partial(opens, right[at])) for at, found in self.values.items()]
-        return diagnose_formula(values, self.symbols)
+        relation = diagnose_formula(values, self.symbols)
+        if relation.startswith(EVERYWHERE):
+            return relation
+        wrong_first = sorted(values, key=lambda each: each[2](each[1]))
+        edit = part_to_change(self.formula, [(place, test) for place, _, test in wrong_first])
+        return "\n".join(filter(None, (relation, edit)))
 
 
 def opens(sealed: Any, value: Any) -> bool:

@@ -1,7 +1,7 @@
 """Advice on a mistyped answer, from the exception that it raised."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from autograder.values.failures import STOPPED, Failure
 from autograder.values.messages import place_of, quoted
@@ -15,12 +15,14 @@ SYMBOL_AS_NUMBER = (
     "math and numpy cannot work on a symbol. In a formula, use sp.exp, sp.sqrt and so on."
 )
 QUOTES_MISSING = "If that is an option, put it in quotes."
+CALL_MISSING = "A method is called with round brackets, as in xs.mean()."
 CARET = "In Python ^ is not a power. Type ** instead."
 STUB_LEFT = "The stub's `= ...` or `raise NotImplementedError()` still runs. Delete it."
 
 # What Python, sympy and numpy say about those mistakes.
 NOT_A_LITERAL = ("invalid decimal literal", "invalid imaginary literal")
 NOT_A_NUMBER = ("Cannot convert expression to float", "ufunc does not support argument 0 of type")
+NOT_A_FUNCTION = tuple(f"'{kind}' object is not callable" for kind in ("Symbol", "Add", "Mul"))
 UNDEFINED = re.compile(r"name '(\w+)' is not defined")
 XOR_FAILED = ("for ^", "_xor'")
 
@@ -42,6 +44,10 @@ def advice_on(failure: Failure | None, name: str, known: Collection[str]) -> str
         return SYMBOL_COMPARED
     if failure.name == "SyntaxError" and failure.text.startswith(NOT_A_LITERAL):
         return STAR_MISSING
+    if failure.name == "TypeError" and failure.text.startswith(NOT_A_FUNCTION):
+        return STAR_MISSING
+    if failure.name == "TypeError" and re.search(r"'(builtin_function_or_)?method'", failure.text):
+        return CALL_MISSING
     if any(phrase in failure.text for phrase in NOT_A_NUMBER):
         return SYMBOL_AS_NUMBER
     if failure.name == "NameError" and (found := UNDEFINED.match(failure.text)):
@@ -67,3 +73,10 @@ def advice_on_caret(failure: Failure | None, is_function: bool) -> str:
     """
     xor_failed = failure and any(phrase in failure.text for phrase in XOR_FAILED)
     return CARET if xor_failed or not is_function else ""
+
+
+def advice_on_order(name: str, typed: Sequence[str], asked: Sequence[str]) -> str:
+    """Advise on a function whose `def` has the right parameters in the wrong order."""
+    if list(typed) != list(asked) and sorted(typed) == sorted(asked):
+        return f"Your def has its parameters out of order. The order must be {name}({', '.join(asked)})."
+    return ""

@@ -28,6 +28,7 @@ REALS = (int, float, Fraction)
 NUMBERS = (*REALS, complex)
 EXACT_KINDS = (str, bytes | bytearray, date, timedelta, NoneType, EllipsisType)
 PLAIN = {int, float, Fraction, list, tuple, str}
+READS_AS_DATA = re.compile(r"([-+*/.,()\[\]\d\s]|True|False)+")
 NOT_RIGHT = "", "is not right"
 Difference = tuple[str, str] | None  # a place, such as "[1][0]", and what is wrong there
 Shape = tuple[int | None, ...]
@@ -42,7 +43,7 @@ def expect(
     `what` names `got` in the message, if it is only a part of the answer.
     """
     if found := difference(got, want, within, largest):
-        raise Mismatch(in_words(found, what), want, is_about_form=found[1] != NOT_RIGHT[1])
+        raise Mismatch(in_words(found, what), want, found[1] != NOT_RIGHT[1], within)
 
 
 def in_words(found: tuple[str, str], what: str = "") -> str:
@@ -118,7 +119,9 @@ class Comparison:
         got, want = plain(got), plain_expected(want)
         if isinstance(want, NUMBERS):
             if not isinstance(got, NUMBERS):
-                return "", should_be("one number", got)
+                return "", should_be(
+                    "True or False" if isinstance(want, bool) else "one number", got
+                )
             return None if is_close(got, want, self.within, self.largest) else NOT_RIGHT
         if isinstance(want, SETS) and isinstance(got, SETS):
             return self.of_sets(got, want)
@@ -232,7 +235,7 @@ def should_be(wanted: str, got: Any) -> str:
 def kind_of(got: Any) -> str:
     """Describe a value's type to a student."""
     if isinstance(got, str):
-        return "text (leave out the quotes)"
+        return "text (leave out the quotes)" if READS_AS_DATA.fullmatch(got[:200]) else "text"
     if isinstance(got, (*SEQUENCES, np.ndarray)):
         return "a sequence"
     if isinstance(got, SETS):

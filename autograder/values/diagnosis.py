@@ -3,6 +3,7 @@
 Each explanation holds on every input that was tried, since a guess misleads more than silence.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -10,10 +11,12 @@ from autograder.values.compare import SEQUENCES, difference, plain
 from autograder.values.failures import Failure
 from autograder.values.places import listed
 from autograder.values.regions import region_of
-from autograder.values.relations import Trial, is_same, relation_in
+from autograder.values.relations import CONSTANT, Trial, is_same, relation_in
 from autograder.values.show import show
 
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
+NOT_FINITE = re.compile(r"\b(nan|inf)\b")
+MOST_STEPS = 10  # a rounder number is only a guess
 FEWEST_MATCHES = 3  # any two wrong answers may share a 0, or a False
 
 
@@ -55,11 +58,26 @@ def diagnose(
     region = region_of([(trial.arguments, trial.is_right) for trial in trials], parameters)
     if not has_output(shown.got):
         return [region]
-    outputs = [trial for trial in trials if has_output(trial.got)]
-    parts = parts_of(outputs)
-    found = list(about_parts(outputs, parts, parameters)) if len(outputs) == len(trials) else []
-    known = like_a_slip(trials, at, parts, slips)
-    return [*(found or [wrong_parts(shown, parts)]), known, region]
+    if NOT_FINITE.search(show(shown.got)) and not NOT_FINITE.search(show(shown.want)):
+        return ["A nan or inf comes from an overflow, or from dividing by 0.", region]
+    if not all(has_output(trial.got) for trial in trials):
+        return [wrong_parts(shown, parts_of([shown])), region]
+    if relation := relation_in(trials, parameters):
+        return [f"On every input tried, your result {relation}.", region]
+    parts = parts_of(trials)
+    found = list(about_parts(trials, parts, parameters)) or [wrong_parts(shown, parts)]
+    return [*found, like_a_slip(trials, at, parameters, slips), region]
+
+
+def rounding_hint(got: Any, within: float | None, is_right: Callable[[float], bool]) -> str:
+    """Say so if a typed decimal is a right number, rounded to too few places."""
+    if not (isinstance(got, float) and within and 0 < abs(got) < 1e9 and got % 1):
+        return ""
+    places = len(f"{got:.12f}".rstrip("0").partition(".")[2])
+    steps = int(0.5 * 10**-places / within)
+    near = (got + step * within for step in range(-steps, steps + 1))
+    is_rounded = steps <= MOST_STEPS and any(map(is_right, near))
+    return "It is close. Give more decimal places." if is_rounded else ""
 
 
 def has_output(got: Any) -> bool:
@@ -107,46 +125,46 @@ def of_each(take: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 
 def like_a_slip(
-    trials: Sequence[Trial], at: int, parts: list[Part], slips: Sequence[Slipped]
+    trials: Sequence[Trial], at: int, parameters: Sequence[str], slips: Sequence[Slipped]
 ) -> str:
-    """Find the slip that best explains the shown trial, or one part of it, among other mistakes."""
+    """Find a slip that is one of two mistakes: alone in its part or inputs, or under the other."""
+    parts = parts_of(trials)
+    usable = [slip for slip in slips if all(map(has_output, slip.outputs))]
     for part in dict.fromkeys([WHOLE, *parts]):
-        counts = [matches_of(slip, trials, at, part) for slip in slips]
-        if max(counts, default=0) >= FEWEST_MATCHES:
-            hint = slips[counts.index(max(counts))].hint
-            return f"Here {part.name} fits a known mistake, though there is another too. {hint}"
+        for slip in usable:
+            if shares_mistakes(slip, trials, at, part):
+                return (
+                    f"Here {part.name} fits a known mistake, and there is another too. {slip.hint}"
+                )
+    for slip in usable:
+        slipped = [
+            Trial(trial.arguments, trial.got, output, is_same(trial.got, output))
+            for trial, output in zip(trials, slip.outputs, strict=True)
+        ]
+        if (relation := relation_in(slipped, parameters)) and relation != CONSTANT:
+            return f"There are two mistakes. {slip.hint} Apart from that, your result {relation}."
     return ""
 
 
-def matches_of(slip: Slipped, trials: Sequence[Trial], at: int, part: Part) -> int:
-    """Count the different wrong outputs that an answer shares with a slip, in one part.
-
-    It is 0 unless they share the shown one, and the answer is wrong wherever the slip is.
-    """
+def shares_mistakes(slip: Slipped, trials: Sequence[Trial], at: int, part: Part) -> bool:
+    """Whether one part goes wrong just as a slip's does, wherever that does, and at `at` too."""
     shared = {}
     for place, (trial, slipped) in enumerate(zip(trials, slip.outputs, strict=True)):
-        if not has_output(trial.got):
-            continue
         try:
-            theirs = slipped if isinstance(slipped, Failure) else part.of(slipped)
+            theirs, own = part.of(slipped), narrowed(trial, part)
         except (TypeError, LookupError):
-            return 0
-        own = narrowed(trial, part)
-        if isinstance(theirs, Failure) or not is_same(theirs, own.want):
-            if own.is_right:
-                return 0
-            if same_outcome(own.got, theirs):
-                shared[place] = show(theirs)
-    return len(set(shared.values())) if at in shared else 0
+            return False
+        if not is_same(theirs, own.want):
+            if not is_same(own.got, theirs):
+                return False
+            shared[place] = show(theirs)
+    return at in shared and len(set(shared.values())) >= FEWEST_MATCHES
 
 
 def about_parts(
     trials: Sequence[Trial], parts: list[Part], parameters: Sequence[str]
 ) -> Iterator[str]:
     """Say which parts are wrong, and how each is related to the right one."""
-    if relation := relation_in(trials, parameters):
-        yield f"On every input tried, your result {relation}."
-        return
     by_part = {part: [narrowed(trial, part) for trial in trials] for part in parts if part != WHOLE}
     right = [part.name for part, own in by_part.items() if all(each.is_right for each in own)]
     if right:

@@ -36,7 +36,8 @@ FACTORS = {
     2: "is twice what it should be",
     0.5: "is half of what it should be",
 }
-SHIFTS = {1: "is too high by 1", -1: "is too low by 1"}
+SHIFTS = {n: f"is too {'high' if n > 0 else 'low'} by {abs(n)}" for n in (1, -1, 2, -2)}
+EVERYWHERE = "At every point tried"
 
 
 def as_formula(answer: object) -> sp.Expr:
@@ -145,12 +146,14 @@ def diagnose_formula(
     if all(value is not None for _, value, _ in values):
         for factor, words in FACTORS.items():
             if all(is_right(value / factor) for _, value, is_right in values):
-                return f"At every point tried, it {words}."
+                return f"{EVERYWHERE}, it {words}."
         for shift, words in SHIFTS.items():
             if all(is_right(value - shift) for _, value, is_right in values):
-                return f"At every point tried, it {words}."
+                return f"{EVERYWHERE}, it {words}."
     verdicts = [
         (list(place.values()), value is not None and is_right(value))
         for place, value, is_right in values
     ]
+    if not any(value for _, value, is_right in values if value is not None and is_right(value)):
+        return ""  # it is right only where it is 0, which says nothing of the mistake
     return region_of(verdicts, list(values[0][0]))

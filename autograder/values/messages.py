@@ -66,6 +66,8 @@ def about_output(call: Call, got: Any, error: BaseException, reason: str) -> Mes
     data, ending = [f"The call was {call}.", f"It gave {show(got)}."], reason
     if isinstance(error, Mismatch):
         form = f" ({error})" if error.is_about_form and got is not None else ""
+        if not form and show(got) == show(error.want):
+            form = " (they differ in digits that are not shown)"
         ending = f"expected {show(error.want)}{form}"
         data.append(f"Expected {show(error.want)}.")
     sentence = f"{call} gave {show(got)}; {ending}."
@@ -94,4 +96,4 @@ def about_value(name: str, got: Any, reason: str) -> Message:
     sentence = f"{name} is {show(got)}; {reason}."
     if len(sentence) <= ONE_LINE and not is_from(got, "sympy", "Basic"):
         return Message(sentence)
-    return Message(f"{name}: {reason}.", f"It is {show(got)}.")
+    return Message(f"{name}: {reason}.", f"Your answer was {show(got)}.")

@@ -41,6 +41,7 @@ CHANGES: dict[str, Callable[[Any], Any]] = {
     "lacks its last entry": lambda want: want[:-1] if want.ndim else want,
     "lacks its first entry": lambda want: want[1:] if want.ndim else want,
 }
+CONSTANT = "is the same"
 FEWEST_WRONG = 2  # one wrong number is a multiple of anything
 
 
@@ -56,7 +57,7 @@ def relation_in(trials: Sequence[Trial], parameters: Sequence[str]) -> str:
     if sum(not trial.is_right for trial in trials) < FEWEST_WRONG:
         return ""
     if len({show(trial.got) for trial in trials}) == 1 and len(trials) > FEWEST_WRONG:
-        return "is the same, whatever the input"
+        return CONSTANT
     if all(is_swapped(trial.got, trial.want) for trial in trials):
         return "has the right parts in the wrong order"
     try:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import date, timedelta
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -75,15 +76,31 @@ def leaf(value: Any) -> str:
     if isinstance(value, date | timedelta):
         return str(value)
     if is_from(value, "sympy", "Basic"):
-        from sympy import sstr
-
         try:
             # Unsorted, because sorting a formula's terms evaluates them.
-            text = str(sstr(value, order="none", full_prec=False))
-            return text.replace("Max(0, ", "ReLU(")
+            return str(formula_printer()({"order": "none", "full_prec": False}).doprint(value))
         except Exception:
             return "a formula"
     return repr(value)
+
+
+@cache
+def formula_printer() -> Any:
+    """sympy's printer, with ReLU and Step under the names that a student types."""
+    from sympy import StrPrinter
+
+    class Printer(StrPrinter):  # type: ignore[misc]
+        def _print_Max(self, node: Any) -> str:
+            others = [each for each in node.args if each != 0]
+            is_relu = len(others) == 1 < len(node.args)
+            name, arguments = ("ReLU", others) if is_relu else ("Max", node.args)
+            return f"{name}({self.stringify(arguments, ', ')})"
+
+        def _print_Heaviside(self, node: Any) -> str:
+            name = "Step" if node.args[1] == 0 else "Heaviside"
+            return f"{name}({self._print(node.args[0])})"
+
+    return Printer
 
 
 def reads_better_as_decimal(number: int | Fraction) -> bool:

@@ -14,9 +14,12 @@ class Mismatch(Wrong):
     would be the answer.
     """
 
-    def __init__(self, reason: str, want: Any, is_about_form: bool) -> None:
+    def __init__(
+        self, reason: str, want: Any, is_about_form: bool, within: float | None = None
+    ) -> None:
         super().__init__(reason)
         self.want = want
+        self.within = within
         self.is_about_form = is_about_form
 
 

@@ -62,7 +62,7 @@ WRONG = [
     ("double", "return -2 * n", "your result has the right size but the wrong sign"),
     ("double", "return 6 * n", "your result is 3 times what it should be"),
     ("double", "return 2 * n + 7", "your result is too high by 7"),
-    ("double", "return 6", "your result is the same, whatever the input"),
+    ("double", "return 6", "On every input tried, your result is the same."),
     ("double", "m = n\nreturn m / (n - 3)", "raised ZeroDivisionError on line 3: division by"),
     ("double", "m = [n]\nreturn m[n]", "    return m[n]\nThere m is [3] and n is 3."),
     ("double", "return halved([n])", "raised TypeError on line 2"),
@@ -81,6 +81,9 @@ WRONG = [
     ("table", "[[48271, 0], [0.26, -3]]", "its entry [1][0] is not right"),
     ("table", "[[48271.00001, 0]]", "that should have length 2, not 1"),
     ("table", "[[48271, 0.25], [0, -3]]", "You swapped rows and columns."),
+    ("both", "return -2 * a, -a * b", "two mistakes. Where is b in your sum? Apart from that"),
+    ("double", "return np.float64(n) / 0", "A nan or inf comes from"),
+    ("rate", "0.41", "It is close. Give more decimal places."),
     ("rate", "1.414", "That is the root itself."),
     ("colours", "{'crimson', 'blue'}", "that is not right"),
     ("slope", "w * x**2 + w * w", "Where is the bend?"),
@@ -172,6 +175,22 @@ OFF_BY_ONE = "count = 0\nfor item in items:\n    if item <= n:\n        count +=
 def test_the_line_of_a_small_mistake_is_named_but_not_the_edit(checked_as):
     said = checked_as("position", OFF_BY_ONE)
     assert "One small change on line 4" in said and "item < n" not in said
+
+
+def test_the_part_of_a_formula_to_change_is_named(checked_as):
+    said = checked_as("slope", "ReLU(w * x) * x + 2 * w**2")
+    assert "One small change to its 2" in said or "One small change to its w**2" in said
+    assert "Your answer was" in said and "Max" not in said
+
+
+def test_parameters_in_another_order_are_pointed_out(run_cell, checked_as, built_checked, tmp_path):
+    source = "def both(b, a):\n    return 2 * a + b, a * b"
+    checked_as("both", "return 0")
+    (result,) = grade(
+        built_checked, Work(built_checked).answer(both=source).save(tmp_path / "a.ipynb")
+    )
+    for said in (run_cell(f'{source}\ncheck("both")'), result["exercises"]["both"]["message"]):
+        assert "The order must be both(a, b)." in said
 
 
 def test_the_search_leaves_the_kernel_as_it_was(run_cell, checked_as):

@@ -118,6 +118,24 @@ def test_a_test_that_cannot_be_derived_gives_no_verdict_and_verify_says_so(check
     assert "rate: its check cannot judge" in run("foldlab", "verify", cwd=checked, status=1).stdout
 
 
+def test_a_comparison_with_letters_is_a_choice_and_one_with_a_formula_is_not_judged(
+    checked, tmp_path
+):
+    edit_tests(checked, 'expect_choice(answer.value, "AC")', 'assert answer.value == {"A", "C"}')
+    edit_tests(
+        checked,
+        "expect_formula(answer.value, sp.Max(0, w * x) * x + w**2)",
+        "assert answer.value == w * x",
+    )
+    master = checked / "source/lab/lab.ipynb"
+    master.write_text(master.read_text().replace("ReLU(w * x) * x + w**2", "w * x"))
+    run("foldlab", "build", cwd=checked)
+    assert not any(data_of(checked, name)["entries"] for name in ("truths", "slope"))
+    (student,) = hooked(checked, tmp_path, "s1")
+    reply = student.commit(Work(checked).answer(truths="truths = {'A'}")).push()
+    assert "recorded, not judged" in reply and "Is C never so?" not in reply
+
+
 def test_plain_asserts_are_derived_too(checked, tmp_path):
     edit_tests(checked, "import bisect", "import bisect\nimport pytest")
     edit_tests(checked, RATE_TEST, "assert answer.value == pytest.approx(2**0.5 - 1, abs=0.001)")
