@@ -10,11 +10,11 @@ from typing import Any, ParamSpec
 
 import matplotlib.pyplot as plt
 import numpy as np
-import practice  # whole, since marking has no NotAnswered and an answer may import a picture
 import sympy as sp
 from IPython.display import Image, display
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
+from practice import NotAnswered
 
 # Okabe and Ito's palette, which readers with colour blindness can tell apart.
 BLUE, ORANGE, GREEN, RED, PURPLE, GREY = (
@@ -43,7 +43,7 @@ Layers = list[tuple[Any, Any]]
 def answered(name: str, value: Any) -> Any:
     """The value, unless it is still the stub's three dots."""
     if value is ...:
-        raise practice.NotAnswered(name)
+        raise NotAnswered(name)
     return value
 
 
@@ -83,11 +83,11 @@ def patiently(show: Callable[[], None]) -> None:
     """Show a picture, or say in one line why the answers cannot be drawn yet."""
     try:
         show()
-    except practice.NotAnswered as blank:
+    except NotAnswered as blank:
         print(f"This picture draws your own answer, and {blank}")
     except NotImplementedError:
         stub = inspect.trace()[-1].function
-        print(f"This picture draws your own answer, and {practice.NotAnswered(stub)}")
+        print(f"This picture draws your own answer, and {NotAnswered(stub)}")
     except Exception as error:
         print("Your answer cannot be drawn yet. Does its check pass?")
         print(f"  ({type(error).__name__}: {error})")

@@ -202,14 +202,20 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from foldlab_practice.notebook.code import uses_caret
+from foldlab_practice.notebook.code import functions_in, uses_caret
 from foldlab_practice.practice import history
 from foldlab_practice.practice.data import DATA_FILE, Lesson, Practice, read_lesson
 from foldlab_practice.practice.functions import Attempt, FunctionCheck
-from foldlab_practice.practice.sealed import FormulaCheck, expect_entries, expect_form, value_slip
+from foldlab_practice.practice.sealed import FormulaCheck, expect_entries, expect_form, value_hint
 from foldlab_practice.practice.sources import functions_used_by
 from foldlab_practice.practice.verdicts import CheckFailed, NotAnswered
-from foldlab_practice.values.advice import STUB_LEFT, about_failed_cell, advice_on, advice_on_caret
+from foldlab_practice.values.advice import (
+    STUB_LEFT,
+    about_failed_cell,
+    advice_on,
+    advice_on_caret,
+    advice_on_order,
+)
 from foldlab_practice.values.compare import letters
 from foldlab_practice.values.failures import STOPPED, Failure
 from foldlab_practice.values.flat import BadData, as_data
@@ -292,7 +298,7 @@ def check_value(practice: Practice, lesson: Lesson, names: Names, source: str) -
     except AssertionError as error:
         hint = formula.hint() if formula else ""
         if practice.kind == "value":
-            hint = value_slip(practice, got)
+            hint = value_hint(practice, got)
         hints = [hint] if hint else advice_for(practice, None, source, names)
         raise CheckFailed(about_value(practice.name, got, str(error)).text(*hints)) from None
     return "is right at every point tried" if is_from(got, "sympy", "Basic") else "is right"
@@ -329,6 +335,9 @@ def hints_on(
     """Explain a failure by an earlier answer, a slip, the outputs, or an edit that mends it."""
     if failure and failure.name == STOPPED:
         return ["Does every loop and every chain of calls end, without doing the same work again?"]
+    name, asked = run.practice.name, run.practice.parameters
+    if order := advice_on_order(name, functions_in(source).get(name, []), asked):
+        return [order]
     if earlier := wrong_earlier_answer(run):
         return [f"It calls {earlier}, which fails its own check. Mend that first."]
     if hint := run.slip_hint():
@@ -472,7 +481,7 @@ class Property(NamedTuple):
 
 
 class KnownSlip(NamedTuple):
-    """For a function, `outputs` has one item for each case. Otherwise it is sealed."""
+    """For a function with cases, `outputs` has one item for each. Otherwise it is hashed."""
 
     hint: str
     outputs: Any
@@ -577,17 +586,19 @@ import sys
 import time
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from foldlab_practice.practice.data import unflat
-from foldlab_practice.practice.functions import Function, FunctionCheck
+from foldlab_practice.practice.functions import Attempt, Function, FunctionCheck
 from foldlab_practice.practice.limits import TimeUp, run_within
-from foldlab_practice.practice.mutations import edits_of
+from foldlab_practice.practice.mutations import Edit, edits_of
 from foldlab_practice.practice.sources import functions_used_by, globals_in
 from foldlab_practice.values.failures import Failure
+from foldlab_practice.values.flat import as_data
 from foldlab_practice.values.messages import place_of
 
 CPU_SECONDS = 0.9
@@ -640,11 +651,11 @@ def line_to_edit(run: FunctionCheck) -> str:
         np.random.set_state(states[1])
     if found is None:
         return ""
-    name, line = found
+    name, line, is_whole = found
     code = linecache.getline(inspect.unwrap(run.names[name]).__code__.co_filename, line).strip()
     place = place_of(Failure("", "", name, line), run.practice.name)
     effect = "makes it right on every input tried"
-    if len(run.with_results) < len(run.attempts):
+    if not is_whole:
         effect = "mends that, though another input fails in another way"
     return f"One small change on {place} {effect}:\\n    {code}"
 
@@ -692,15 +703,19 @@ class Search:
         self.steps = 0
         self.most_steps = sys.maxsize
 
-    def first_mended(self) -> tuple[str, int] | None:
-        """Return the function and line of the first edit that passes, the likeliest kinds first."""
+    def first_mended(self) -> tuple[str, int, bool] | None:
+        """Return the function and line of the first edit that mends the wrong results.
+
+        The last item says whether it mends the inputs that gave no result, too.
+        """
         self.runs({}, self.call_on_every_input)
         self.most_steps = FEWEST_STEPS + 3 * self.steps
         name, lesson = self.run.practice.name, self.run.lesson
         others = {*lesson.given, *lesson.exercises} - {name}
         own = {name: each for name, each in self.definitions.items() if name not in others}
-        edits = [(edit, name) for name, each in own.items() for edit in edits_of(each)]
-        for edit, name in sorted(edits, key=lambda pair: pair[0].rank):
+        # The answer's own lines come first: a helper could often be bent to make up for them.
+        edits = ((edit, name) for name, each in own.items() for edit in likeliest_first(each))
+        for edit, name in edits:
             if time.thread_time() > CPU_SECONDS:  # the search has a thread of its own
                 break
             with edit.made():
@@ -708,8 +723,8 @@ class Search:
                     code = compiled(own[name])
                 except (SyntaxError, ValueError):
                     continue
-            if self.runs({name: code}, self.run.passes):
-                return name, edit.line
+            if self.runs({name: code}, partial(passes, self.run.with_results)):
+                return name, edit.line, self.runs({name: code}, partial(passes, self.run.attempts))
         return None
 
     def call_on_every_input(self, function: Function) -> bool:
@@ -742,6 +757,21 @@ class Search:
         return self.count_step
 
 
+def likeliest_first(definition: ast.FunctionDef) -> list[Edit]:
+    return sorted(edits_of(definition), key=lambda edit: edit.rank)
+
+
+def passes(attempts: list[Attempt], function: Function) -> bool:
+    """Whether an edited copy is right on these inputs. Those that failed are tried first."""
+    try:
+        for attempt in sorted(attempts, key=lambda attempt: attempt.is_right):
+            arguments = unflat(attempt.test.arguments, with_tensors=True)
+            attempt.test.expect_right(as_data(function(*arguments)), arguments)
+    except AssertionError:
+        return False
+    return True
+
+
 def fresh(value: Any) -> Any:
     return value if callable(value) or isinstance(value, ModuleType) else copy.deepcopy(value)
 
@@ -756,6 +786,85 @@ def is_huge(value: Any) -> bool:
 
 def compiled(definition: ast.FunctionDef) -> CodeType:
     return compile(ast.Module([definition], []), FILE, "exec")
+'''
+
+SOURCES["foldlab_practice.practice.formula_edits"] = '''"""Search for one small change that mends a formula, and name its part but never the change."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import sympy as sp
+
+from foldlab_practice.values.formula_points import DIGITS
+from foldlab_practice.values.formula_values import Place, Point, Undecided, Undefined
+from foldlab_practice.values.show import show
+
+CPU_SECONDS = 0.9
+MOST_ON_KINKS = 1  # points where it may differ because the change has put a kink there
+HOLE = sp.Symbol("<part>", real=True)
+Change = Callable[[Any, Place], Any]  # from a part's value at a point to its new value
+Target = tuple[Place, Callable[[Any], bool]]  # a point, and a test of a value there
+
+CHANGES: list[Change] = [
+    lambda value, _: -value,
+    lambda value, _: sp.S.Zero,
+    lambda value, _: sp.S.One,
+    lambda value, _: value * 2,
+    lambda value, _: value / 2,
+    lambda value, _: value + 1,
+    lambda value, _: value - 1,
+    lambda value, _: value + 2,
+    lambda value, _: value * value,
+]
+
+
+def changes_with(name: str) -> Iterator[Change]:
+    yield lambda value, place: place[name]
+    yield lambda value, place: value * place[name]
+    yield lambda value, place: value / place[name] if place[name] else value
+    yield lambda value, place: value + place[name]
+
+
+def part_to_change(formula: sp.Expr, targets: Sequence[Target]) -> str:
+    """Return a sentence that names the smallest part whose change is right at every target."""
+    changes = [*CHANGES, *(each for name in targets[0][0] for each in changes_with(name))]
+    give_up = time.process_time() + CPU_SECONDS
+    for holed, part, around in holes_in(formula, formula):
+        for change in changes:
+            if time.process_time() > give_up:
+                return ""
+            if is_mended(holed, part, change, targets):
+                if part is formula:
+                    return "The whole of it is out by one factor, or by one term."
+                named = around if part.is_Atom and not around.is_Add else part
+                return f"One small change in {show(named, 60)} makes it right at every point tried."
+    return ""
+
+
+def holes_in(node: sp.Basic, parent: sp.Basic) -> Iterator[tuple[sp.Basic, sp.Basic, sp.Basic]]:
+    """Yield a formula with HOLE in place of each part, with that part and the one around it."""
+    if not isinstance(node, sp.Piecewise):
+        for at, child in enumerate(node.args):
+            for holed, part, around in holes_in(child, node):
+                arguments = (*node.args[:at], holed, *node.args[at + 1 :])
+                yield node.func(*arguments, evaluate=False), part, around
+    yield HOLE, node, parent
+
+
+def is_mended(holed: sp.Basic, part: sp.Basic, change: Change, targets: Sequence[Target]) -> bool:
+    on_kinks = 0
+    for place, is_right in targets:
+        try:
+            filling = change(Point(place, DIGITS).value(part), place)
+            point = Point(place | {HOLE.name: filling}, DIGITS)
+            if not is_right(point.value(holed)):
+                on_kinks += 1
+                if not point.on_kink or on_kinks > MOST_ON_KINKS:
+                    return False
+        except (Undecided, Undefined):
+            return False
+    return True
 '''
 
 SOURCES["foldlab_practice.practice.functions"] = '''"""Check a function on the shown inputs, and explain why it fails."""
@@ -774,6 +883,7 @@ from foldlab_practice.values.flat import BadData, as_data
 from foldlab_practice.values.messages import SHORT, Call, Message, about_failure, about_none, about_output
 from foldlab_practice.values.places import ending_of, failure_at, failure_from
 from foldlab_practice.values.relations import Trial
+from foldlab_practice.values.seals import behaviour_digest
 from foldlab_practice.values.verdicts import Mismatch, Wrong
 
 Function = Callable[..., Any]
@@ -869,16 +979,6 @@ class FunctionCheck:
         """The attempts that neither raised nor gave None, which would be another mistake."""
         return [each for each in self.attempts if each.is_right or has_output(each.got)]
 
-    def passes(self, function: Function) -> bool:
-        """Whether an edited copy of the function is right wherever the original gave a result."""
-        try:
-            for attempt in sorted(self.with_results, key=lambda attempt: attempt.is_right):
-                arguments = unflat(attempt.test.arguments, with_tensors=True)
-                attempt.test.expect_right(as_data(function(*arguments)), arguments)
-        except AssertionError:
-            return False
-        return True
-
     @cached_property
     def reported(self) -> Attempt | None:
         """The failed attempt to tell of: one that was stopped, or else the first short one."""
@@ -910,6 +1010,9 @@ class FunctionCheck:
 
     def slip_hint(self) -> str:
         """The hint of the first slip that the function behaves exactly like, or ""."""
+        if not self.practice.cases:
+            own = behaviour_digest(attempt.got for attempt in self.attempts)
+            return next((hint for hint, known in self.practice.slips if own and own == known), "")
         gots = [attempt.got for attempt in self.attempts[: len(self.practice.cases)]]
         if len(gots) < len(self.practice.cases) or all(each.is_right for each in self.trials()):
             return ""
@@ -1104,13 +1207,16 @@ import ast
 import contextlib
 import copy
 from collections.abc import Iterator
+from itertools import permutations
 from typing import Any, NamedTuple
 
+from foldlab_practice.notebook.code import read_by
 from foldlab_practice.practice.sources import locals_in
 
 # Edits are tried in this order, so that a mistake is undone where it is, and not made up for later.
-SWAP, REMOVE, RENAME, ADD, MULTIPLY = range(5)
+SWAP, REMOVE, RENAME, ADD, MULTIPLY, MULTIPLY_A_NAME = range(6)
 
+MOST_SHUFFLED = 4
 COMPARISONS = [(ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq), (ast.In, ast.NotIn)]
 OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.MatMult)
 RELATIVES = [
@@ -1121,6 +1227,7 @@ RELATIVES = [
 # Each is an expression, with E for the one that is there now.
 WRAPPERS = ("E + 1", "E - 1", "-E", "E.T", "abs(E)", "E * 2", "E / 2", "E ** 2", "E ** 0.5")
 SEQUENCE_WRAPPERS = ("E[::-1]", "E[:-1]", "E[1:]", "list(E)", "sorted(E)", "len(E)")
+ENTRY_WRAPPERS = ("E[0]", "E[1]", "E[-1]")
 WITH_A_NAME = ("E * N", "E / N", "E + N", "E - N", "E / len(N)", "E * len(N)")
 Changes = Iterator[tuple[int, Any]]
 
@@ -1165,8 +1272,13 @@ def field_edits(node: ast.AST, field: str, child: Any, names: list[str]) -> Iter
                 ast.fix_missing_locations(ast.copy_location(new, item))
                 value = [*items[:index], new, *items[index + 1 :]] if items is child else new
                 yield Edit(rank, item.lineno, node, field, value)
-    if field in ("elts", "args") and isinstance(child, list) and len(child) == 2:
-        yield Edit(SWAP, child[0].lineno, node, field, child[::-1])
+        elif isinstance(item, ast.Name):  # the result is stored under the wrong name
+            for name in names:
+                value = [*items[:index], changed(item, id=name), *items[index + 1 :]]
+                yield Edit(RENAME, item.lineno, node, field, value if items is child else value[0])
+    if field in ("elts", "args") and isinstance(child, list) and 1 < len(child) <= MOST_SHUFFLED:
+        for order in list(permutations(child))[1:]:
+            yield Edit(SWAP, child[0].lineno, node, field, list(order))
 
 
 def block_edits(node: ast.AST, field: str, block: list[ast.stmt]) -> Iterator[Edit]:
@@ -1176,8 +1288,8 @@ def block_edits(node: ast.AST, field: str, block: list[ast.stmt]) -> Iterator[Ed
         others: list[ast.stmt] = [ast.Pass()] if not hasattr(statement, "body") else []
         if isinstance(statement, ast.Break | ast.Continue | ast.Pass):
             others += [ast.Break(), ast.Continue()]
-        for other in others:
-            new = ast.copy_location(other, statement)
+        for other in [*others, *restatements(statement)]:
+            new = ast.fix_missing_locations(ast.copy_location(other, statement))
             yield Edit(REMOVE, line, node, field, [*before, new, *after])
         if isinstance(statement, ast.For | ast.While | ast.If):
             *kept, last = statement.body
@@ -1187,11 +1299,38 @@ def block_edits(node: ast.AST, field: str, block: list[ast.stmt]) -> Iterator[Ed
             if isinstance(last, ast.If) and last.orelse:  # an `else` that belongs after the loop
                 moved = [changed(statement, body=[*kept, changed(last, orelse=[])]), *last.orelse]
                 yield Edit(REMOVE, last.orelse[0].lineno, node, field, [*before, *moved, *after])
+            if before:
+                grown = changed(statement, body=[before[-1], *statement.body])
+                yield Edit(REMOVE, before[-1].lineno, node, field, [*before[:-1], grown, *after])
             if after:
                 grown = changed(statement, body=[*statement.body, after[0]])
                 yield Edit(REMOVE, after[0].lineno, node, field, [*before, grown, *after[1:]])
         if after and not hasattr(statement, "body"):
             yield Edit(RENAME, line, node, field, [*before, after[0], statement, *after[1:]])
+
+
+def restatements(statement: ast.stmt) -> Iterator[ast.stmt]:
+    """Turn = into += and back, or keep a result that is thrown away."""
+    match statement:
+        case ast.Assign([ast.Name() | ast.Subscript() as target], value):
+            yield ast.AugAssign(target, ast.Add(), value)
+            yield ast.AugAssign(target, ast.Mult(), value)
+        case ast.AugAssign(target, _, value):
+            yield ast.Assign([target], value)
+        case ast.Expr(value):
+            for name in sorted(set(map(read_by, ast.walk(value))) - {""}):
+                yield ast.Assign([ast.Name(name, ast.Store())], value)
+
+
+def bracket_moves(node: ast.expr) -> Iterator[ast.expr]:
+    """Move a bracket: between f(a) + b and f(a + b), or from a.f() + b to (a + b).f()."""
+    match node:
+        case ast.BinOp(ast.Call(args=[*others, last]) as call):
+            yield changed(call, args=[*others, changed(node, left=last)])
+        case ast.BinOp(ast.Call(ast.Attribute(inner) as method) as call):
+            yield changed(call, func=changed(method, value=changed(node, left=inner)))
+        case ast.Call(args=[*others, ast.BinOp(left) as last]):
+            yield changed(last, left=changed(node, args=[*others, left]))
 
 
 def changed(node: Any, **fields: Any) -> Any:
@@ -1210,9 +1349,13 @@ def replacements(node: ast.expr, names: list[str]) -> Changes:
     if isinstance(node, ast.Compare | ast.BoolOp):
         yield SWAP, ast.UnaryOp(ast.Not(), node)
     elif isinstance(node, ast.Name | ast.BinOp | ast.Call | ast.Subscript | ast.Attribute):
-        yield from ((ADD, filled(form, node)) for form in (*WRAPPERS, *SEQUENCE_WRAPPERS))
-        if not isinstance(node, ast.Name):
-            yield from ((MULTIPLY, filled(f, node, name)) for f in WITH_A_NAME for name in names)
+        yield from (
+            (ADD, filled(form, node)) for form in (*WRAPPERS, *SEQUENCE_WRAPPERS, *ENTRY_WRAPPERS)
+        )
+        rank = MULTIPLY_A_NAME if isinstance(node, ast.Name) else MULTIPLY
+        yield from ((rank, filled(form, node, name)) for form in WITH_A_NAME for name in names)
+    if isinstance(node, ast.Name):
+        yield from ((RENAME, ast.Constant(number)) for number in (0, 1))
 
 
 def swaps(node: ast.expr) -> Iterator[ast.expr]:
@@ -1229,6 +1372,7 @@ def swaps(node: ast.expr) -> Iterator[ast.expr]:
             yield from (changed(node, op=kind()) for kind in OPERATORS)
             if isinstance(right, ast.Constant) and right.value in (2, 3, 0.5):
                 yield changed(node, op=ast.Pow())
+            yield ast.Tuple([left, right], ast.Load())
             if not isinstance(op, ast.Pow):
                 yield changed(node, left=right, right=left)
             if isinstance(right, ast.BinOp):  # brackets in the other place
@@ -1248,6 +1392,10 @@ def swaps(node: ast.expr) -> Iterator[ast.expr]:
             yield from (changed(node, func=changed(function, attr=new)) for new in like(name))
     if isinstance(node, ast.Call) and node.keywords:
         yield changed(node, keywords=node.keywords[:-1])
+    elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+        for axis in (0, 1):
+            yield changed(node, keywords=[ast.keyword("axis", ast.Constant(axis))])
+    yield from bracket_moves(node)
 
 
 def like(name: str) -> list[str]:
@@ -1285,6 +1433,7 @@ from typing import Any
 
 from foldlab_practice.practice.data import Entry, Practice
 from foldlab_practice.values.compare import floats, in_words, parts
+from foldlab_practice.values.diagnosis import rounding_hint
 from foldlab_practice.values.seals import FORMULA_GRID, SLIP_GRID, Grid, sealed_difference
 from foldlab_practice.values.verdicts import Hold, Wrong
 
@@ -1311,12 +1460,19 @@ def expect_entries(entries: list[Entry], got: Any) -> None:
             raise Wrong(in_words((place + where, problem), what))
 
 
-def value_slip(practice: Practice, got: Any) -> str:
+def value_hint(practice: Practice, got: Any) -> str:
     for hint, sealed in practice.slips:
         with contextlib.suppress(Hold):
             if not sealed_difference(got, sealed, SLIP_GRID):
                 return hint
+    for path, sealed, within, _ in practice.entries:
+        if not path and (hint := rounding_hint(got, within, partial(is_sealed, sealed, within))):
+            return hint
     return ""
+
+
+def is_sealed(sealed: Any, within: float | None, got: Any) -> bool:
+    return not sealed_difference(got, sealed, Grid(within))
 
 
 class FormulaCheck:
@@ -1330,7 +1486,7 @@ class FormulaCheck:
         from foldlab_practice.values.formula_values import Undecided
 
         self.practice = practice
-        formula = as_formula(got)
+        formula = self.formula = as_formula(got)
         self.symbols = sorted({symbol.name for symbol in formula.atoms(sp.Symbol)})
         self.values: dict[int, tuple[dict[str, Any], Any]] = {}
         for index, stored in enumerate(practice.places):
@@ -1356,7 +1512,8 @@ class FormulaCheck:
             raise Hold("it could not be worked out at enough points")
 
     def hint(self) -> str:
-        from foldlab_practice.values.formula_points import diagnose_formula
+        from foldlab_practice.practice.formula_edits import part_to_change
+        from foldlab_practice.values.formula_points import EVERYWHERE, diagnose_formula
 
         for hint, sealed in self.practice.slips:
             if self.differs_at(sealed) is None:
@@ -1365,7 +1522,12 @@ class FormulaCheck:
             return ""
         right = self.practice.entries[0].sealed
         values = [(*found, partial(opens, right[at])) for at, found in self.values.items()]
-        return diagnose_formula(values, self.symbols)
+        relation = diagnose_formula(values, self.symbols)
+        if relation.startswith(EVERYWHERE):
+            return relation
+        wrong_first = sorted(values, key=lambda each: each[2](each[1]))
+        edit = part_to_change(self.formula, [(place, test) for place, _, test in wrong_first])
+        return "\\n".join(filter(None, (relation, edit)))
 
 
 def opens(sealed: Any, value: Any) -> bool:
@@ -1443,7 +1605,7 @@ SOURCES["foldlab_practice.values"] = ''''''
 SOURCES["foldlab_practice.values.advice"] = '''"""Advice on a mistyped answer, from the exception that it raised."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from foldlab_practice.values.failures import STOPPED, Failure
 from foldlab_practice.values.messages import place_of, quoted
@@ -1457,12 +1619,14 @@ SYMBOL_AS_NUMBER = (
     "math and numpy cannot work on a symbol. In a formula, use sp.exp, sp.sqrt and so on."
 )
 QUOTES_MISSING = "If that is an option, put it in quotes."
+CALL_MISSING = "A method is called with round brackets, as in xs.mean()."
 CARET = "In Python ^ is not a power. Type ** instead."
 STUB_LEFT = "The stub's `= ...` or `raise NotImplementedError()` still runs. Delete it."
 
 # What Python, sympy and numpy say about those mistakes.
 NOT_A_LITERAL = ("invalid decimal literal", "invalid imaginary literal")
 NOT_A_NUMBER = ("Cannot convert expression to float", "ufunc does not support argument 0 of type")
+NOT_A_FUNCTION = tuple(f"'{kind}' object is not callable" for kind in ("Symbol", "Add", "Mul"))
 UNDEFINED = re.compile(r"name '(\\w+)' is not defined")
 XOR_FAILED = ("for ^", "_xor'")
 
@@ -1484,6 +1648,10 @@ def advice_on(failure: Failure | None, name: str, known: Collection[str]) -> str
         return SYMBOL_COMPARED
     if failure.name == "SyntaxError" and failure.text.startswith(NOT_A_LITERAL):
         return STAR_MISSING
+    if failure.name == "TypeError" and failure.text.startswith(NOT_A_FUNCTION):
+        return STAR_MISSING
+    if failure.name == "TypeError" and re.search(r"'(builtin_function_or_)?method'", failure.text):
+        return CALL_MISSING
     if any(phrase in failure.text for phrase in NOT_A_NUMBER):
         return SYMBOL_AS_NUMBER
     if failure.name == "NameError" and (found := UNDEFINED.match(failure.text)):
@@ -1509,6 +1677,13 @@ def advice_on_caret(failure: Failure | None, is_function: bool) -> str:
     """
     xor_failed = failure and any(phrase in failure.text for phrase in XOR_FAILED)
     return CARET if xor_failed or not is_function else ""
+
+
+def advice_on_order(name: str, typed: Sequence[str], asked: Sequence[str]) -> str:
+    """Advise on a function whose `def` has the right parameters in the wrong order."""
+    if list(typed) != list(asked) and sorted(typed) == sorted(asked):
+        return f"Look at your def. The order must be {name}({', '.join(asked)})."
+    return ""
 '''
 
 SOURCES["foldlab_practice.values.compare"] = '''"""Compare a student's data with the expected value.
@@ -1541,6 +1716,7 @@ REALS = (int, float, Fraction)
 NUMBERS = (*REALS, complex)
 EXACT_KINDS = (str, bytes | bytearray, date, timedelta, NoneType, EllipsisType)
 PLAIN = {int, float, Fraction, list, tuple, str}
+READS_AS_DATA = re.compile(r"([-+*/.,()\\[\\]\\d\\s]|True|False)+")
 NOT_RIGHT = "", "is not right"
 Difference = tuple[str, str] | None  # a place, such as "[1][0]", and what is wrong there
 Shape = tuple[int | None, ...]
@@ -1555,7 +1731,7 @@ def expect(
     `what` names `got` in the message, if it is only a part of the answer.
     """
     if found := difference(got, want, within, largest):
-        raise Mismatch(in_words(found, what), want, is_about_form=found[1] != NOT_RIGHT[1])
+        raise Mismatch(in_words(found, what), want, found[1] != NOT_RIGHT[1], within)
 
 
 def in_words(found: tuple[str, str], what: str = "") -> str:
@@ -1628,10 +1804,11 @@ class Comparison:
     largest: float
 
     def of(self, got: Any, want: Any) -> Difference:
+        kind = "True or False" if isinstance(want, bool) else "one number"
         got, want = plain(got), plain_expected(want)
         if isinstance(want, NUMBERS):
             if not isinstance(got, NUMBERS):
-                return "", should_be("one number", got)
+                return "", should_be(kind, got)
             return None if is_close(got, want, self.within, self.largest) else NOT_RIGHT
         if isinstance(want, SETS) and isinstance(got, SETS):
             return self.of_sets(got, want)
@@ -1745,7 +1922,7 @@ def should_be(wanted: str, got: Any) -> str:
 def kind_of(got: Any) -> str:
     """Describe a value's type to a student."""
     if isinstance(got, str):
-        return "text (leave out the quotes)"
+        return "text (leave out the quotes)" if READS_AS_DATA.fullmatch(got[:200]) else "text"
     if isinstance(got, (*SEQUENCES, np.ndarray)):
         return "a sequence"
     if isinstance(got, SETS):
@@ -1834,6 +2011,7 @@ SOURCES["foldlab_practice.values.diagnosis"] = '''"""Explain a wrong function fr
 Each explanation holds on every input that was tried, since a guess misleads more than silence.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -1841,10 +2019,12 @@ from foldlab_practice.values.compare import SEQUENCES, difference, plain
 from foldlab_practice.values.failures import Failure
 from foldlab_practice.values.places import listed
 from foldlab_practice.values.regions import region_of
-from foldlab_practice.values.relations import Trial, is_same, relation_in
+from foldlab_practice.values.relations import CONSTANT, Trial, is_same, relation_in
 from foldlab_practice.values.show import show
 
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
+NOT_FINITE = re.compile(r"\\b(nan|inf)\\b")
+MOST_STEPS = 10  # a rounder number is only a guess
 FEWEST_MATCHES = 3  # any two wrong answers may share a 0, or a False
 
 
@@ -1886,11 +2066,26 @@ def diagnose(
     region = region_of([(trial.arguments, trial.is_right) for trial in trials], parameters)
     if not has_output(shown.got):
         return [region]
-    outputs = [trial for trial in trials if has_output(trial.got)]
-    parts = parts_of(outputs)
-    found = list(about_parts(outputs, parts, parameters)) if len(outputs) == len(trials) else []
-    known = like_a_slip(trials, at, parts, slips)
-    return [*(found or [wrong_parts(shown, parts)]), known, region]
+    if NOT_FINITE.search(show(shown.got)) and not NOT_FINITE.search(show(shown.want)):
+        return ["A nan or inf comes from an overflow, or from dividing by 0.", region]
+    if not all(has_output(trial.got) for trial in trials):
+        return [wrong_parts(shown, parts_of([shown])), region]
+    if relation := relation_in(trials, parameters):
+        return [f"On every input tried, your result {relation}.", region]
+    parts = parts_of(trials)
+    found = list(about_parts(trials, parts, parameters)) or [wrong_parts(shown, parts)]
+    return [*found, like_a_slip(trials, at, parameters, slips), region]
+
+
+def rounding_hint(got: Any, within: float | None, is_right: Callable[[float], bool]) -> str:
+    """Say so if a typed decimal is a right number, rounded to too few places."""
+    if not (isinstance(got, float) and within and 0 < abs(got) < 1e9 and got % 1):
+        return ""
+    places = len(f"{got:.12f}".rstrip("0").partition(".")[2])
+    steps = int(0.5 * 10**-places / within)
+    near = (got + step * within for step in range(-steps, steps + 1))
+    is_rounded = steps <= MOST_STEPS and any(map(is_right, near))
+    return "It is close. Give more decimal places." if is_rounded else ""
 
 
 def has_output(got: Any) -> bool:
@@ -1938,46 +2133,46 @@ def of_each(take: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 
 def like_a_slip(
-    trials: Sequence[Trial], at: int, parts: list[Part], slips: Sequence[Slipped]
+    trials: Sequence[Trial], at: int, parameters: Sequence[str], slips: Sequence[Slipped]
 ) -> str:
-    """Find the slip that best explains the shown trial, or one part of it, among other mistakes."""
+    """Find a slip that is one of two mistakes: alone in its part or inputs, or under the other."""
+    parts = parts_of(trials)
+    usable = [slip for slip in slips if all(map(has_output, slip.outputs))]
     for part in dict.fromkeys([WHOLE, *parts]):
-        counts = [matches_of(slip, trials, at, part) for slip in slips]
-        if max(counts, default=0) >= FEWEST_MATCHES:
-            hint = slips[counts.index(max(counts))].hint
-            return f"Here {part.name} fits a known mistake, though there is another too. {hint}"
+        for slip in usable:
+            if shares_mistakes(slip, trials, at, part):
+                return (
+                    f"Here {part.name} fits a known mistake, and there is another too. {slip.hint}"
+                )
+    for slip in usable:
+        slipped = [
+            Trial(trial.arguments, trial.got, output, is_same(trial.got, output))
+            for trial, output in zip(trials, slip.outputs, strict=True)
+        ]
+        if (relation := relation_in(slipped, parameters)) and relation != CONSTANT:
+            return f"{slip.hint} Apart from that, your result {relation}."
     return ""
 
 
-def matches_of(slip: Slipped, trials: Sequence[Trial], at: int, part: Part) -> int:
-    """Count the different wrong outputs that an answer shares with a slip, in one part.
-
-    It is 0 unless they share the shown one, and the answer is wrong wherever the slip is.
-    """
+def shares_mistakes(slip: Slipped, trials: Sequence[Trial], at: int, part: Part) -> bool:
+    """Whether one part goes wrong just as a slip's does, wherever that does, and at `at` too."""
     shared = {}
     for place, (trial, slipped) in enumerate(zip(trials, slip.outputs, strict=True)):
-        if not has_output(trial.got):
-            continue
         try:
-            theirs = slipped if isinstance(slipped, Failure) else part.of(slipped)
+            theirs, own = part.of(slipped), narrowed(trial, part)
         except (TypeError, LookupError):
-            return 0
-        own = narrowed(trial, part)
-        if isinstance(theirs, Failure) or not is_same(theirs, own.want):
-            if own.is_right:
-                return 0
-            if same_outcome(own.got, theirs):
-                shared[place] = show(theirs)
-    return len(set(shared.values())) if at in shared else 0
+            return False
+        if not is_same(theirs, own.want):
+            if not is_same(own.got, theirs):
+                return False
+            shared[place] = show(theirs)
+    return at in shared and len(set(shared.values())) >= FEWEST_MATCHES
 
 
 def about_parts(
     trials: Sequence[Trial], parts: list[Part], parameters: Sequence[str]
 ) -> Iterator[str]:
     """Say which parts are wrong, and how each is related to the right one."""
-    if relation := relation_in(trials, parameters):
-        yield f"On every input tried, your result {relation}."
-        return
     by_part = {part: [narrowed(trial, part) for trial in trials] for part in parts if part != WHOLE}
     right = [part.name for part, own in by_part.items() if all(each.is_right for each in own)]
     if right:
@@ -2336,7 +2531,8 @@ FACTORS = {
     2: "is twice what it should be",
     0.5: "is half of what it should be",
 }
-SHIFTS = {1: "is too high by 1", -1: "is too low by 1"}
+SHIFTS = {n: f"is too {'high' if n > 0 else 'low'} by {abs(n)}" for n in (1, -1, 2, -2)}
+EVERYWHERE = "At every point tried"
 
 
 def as_formula(answer: object) -> sp.Expr:
@@ -2445,14 +2641,16 @@ def diagnose_formula(
     if all(value is not None for _, value, _ in values):
         for factor, words in FACTORS.items():
             if all(is_right(value / factor) for _, value, is_right in values):
-                return f"At every point tried, it {words}."
+                return f"{EVERYWHERE}, it {words}."
         for shift, words in SHIFTS.items():
             if all(is_right(value - shift) for _, value, is_right in values):
-                return f"At every point tried, it {words}."
+                return f"{EVERYWHERE}, it {words}."
     verdicts = [
         (list(place.values()), value is not None and is_right(value))
         for place, value, is_right in values
     ]
+    if not any(value for _, value, is_right in values if value is not None and is_right(value)):
+        return ""  # it is right only where it is 0, which says nothing of the mistake
     return region_of(verdicts, list(values[0][0]))
 '''
 
@@ -2774,6 +2972,8 @@ def about_output(call: Call, got: Any, error: BaseException, reason: str) -> Mes
     data, ending = [f"The call was {call}.", f"It gave {show(got)}."], reason
     if isinstance(error, Mismatch):
         form = f" ({error})" if error.is_about_form and got is not None else ""
+        if not form and show(got) == show(error.want):
+            form = " (they differ in digits that are not shown)"
         ending = f"expected {show(error.want)}{form}"
         data.append(f"Expected {show(error.want)}.")
     sentence = f"{call} gave {show(got)}; {ending}."
@@ -2781,6 +2981,7 @@ def about_output(call: Call, got: Any, error: BaseException, reason: str) -> Mes
         return Message(sentence)
     subject = f"{call.name}({', '.join(call.parameters)})"
     what = "gave None" if got is None else f"gave the result below; {reason}"
+    what = what.replace("the result below; that is not right", "a wrong result")
     return Message(f"{subject} {what}.", "\\n".join(data))
 
 
@@ -2802,7 +3003,7 @@ def about_value(name: str, got: Any, reason: str) -> Message:
     sentence = f"{name} is {show(got)}; {reason}."
     if len(sentence) <= ONE_LINE and not is_from(got, "sympy", "Basic"):
         return Message(sentence)
-    return Message(f"{name}: {reason}.", f"It is {show(got)}.")
+    return Message(f"{name}: {reason}.", f"Your answer was {show(got)}.")
 '''
 
 SOURCES["foldlab_practice.values.opaque"] = '''"""Placeholders for the objects that cannot leave the sandbox as data."""
@@ -3124,6 +3325,7 @@ CHANGES: dict[str, Callable[[Any], Any]] = {
     "lacks its last entry": lambda want: want[:-1] if want.ndim else want,
     "lacks its first entry": lambda want: want[1:] if want.ndim else want,
 }
+CONSTANT = "is the same"
 FEWEST_WRONG = 2  # one wrong number is a multiple of anything
 
 
@@ -3139,7 +3341,7 @@ def relation_in(trials: Sequence[Trial], parameters: Sequence[str]) -> str:
     if sum(not trial.is_right for trial in trials) < FEWEST_WRONG:
         return ""
     if len({show(trial.got) for trial in trials}) == 1 and len(trials) > FEWEST_WRONG:
-        return "is the same, whatever the input"
+        return CONSTANT
     if all(is_swapped(trial.got, trial.want) for trial in trials):
         return "has the right parts in the wrong order"
     try:
@@ -3193,6 +3395,16 @@ def relations_between(blocks: list[Block], parameters: Sequence[str]) -> Iterato
             yield "has the right entries in another order"
         yield from scaled_or_shifted(blocks)
         yield from scaled_by_an_argument(blocks, parameters)
+        if sum(block.want.size > 1 for block in blocks) > 1 and all(map(is_in_proportion, blocks)):
+            yield "has its entries in the right proportions, but at the wrong scale"
+
+
+def is_in_proportion(block: Block) -> bool:
+    got, want = block.got.ravel(), block.want.ravel()
+    if not (got.any() and want.any()):
+        return not (got.any() or want.any())
+    largest = np.argmax(np.abs(want))
+    return agree(got / got[largest], want / want[largest])
 
 
 def scaled_or_shifted(blocks: list[Block]) -> Iterator[str]:
@@ -3237,6 +3449,7 @@ interval is exactly one cell. Breaking a seal takes the same guesses as trying t
 
 import hashlib
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -3253,6 +3466,7 @@ from foldlab_practice.values.compare import (
     plain_expected,
     should_be,
 )
+from foldlab_practice.values.failures import Failure
 from foldlab_practice.values.flat import Members
 from foldlab_practice.values.libraries import is_from, is_table
 from foldlab_practice.values.opaque import Opaque, hold_if_unreadable, opaque
@@ -3265,6 +3479,7 @@ from foldlab_practice.values.tolerance import (
     is_close,
     is_whole_float,
 )
+from foldlab_practice.values.verdicts import Hold
 
 SIZES_OF_ZERO = range(-30, -5)  # the powers of ten within which a number may count as 0
 KINDS = ("int", "whole float", "other")  # each has a hash, since integers compare exactly
@@ -3370,6 +3585,16 @@ def canonical(value: Any) -> str:
     return str(int(value)) if isinstance(value, int) else repr(value)
 
 
+def behaviour_digest(outcomes: Iterable[Any]) -> str:
+    """Hash all of a function's outputs together, or return "" if they cannot be read."""
+    try:
+        return digest(
+            [each.name if isinstance(each, Failure) else canonical(each) for each in outcomes]
+        )
+    except Hold:
+        return ""
+
+
 @dataclass
 class SealedComparison(Comparison):
     grid: Grid
@@ -3401,6 +3626,7 @@ SOURCES["foldlab_practice.values.show"] = '''"""Format a value as a student woul
 from collections.abc import Iterator
 from datetime import date, timedelta
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -3473,15 +3699,31 @@ def leaf(value: Any) -> str:
     if isinstance(value, date | timedelta):
         return str(value)
     if is_from(value, "sympy", "Basic"):
-        from sympy import sstr
-
         try:
             # Unsorted, because sorting a formula's terms evaluates them.
-            text = str(sstr(value, order="none", full_prec=False))
-            return text.replace("Max(0, ", "ReLU(")
+            return str(formula_printer()({"order": "none", "full_prec": False}).doprint(value))
         except Exception:
             return "a formula"
     return repr(value)
+
+
+@cache
+def formula_printer() -> Any:
+    """sympy's printer, with ReLU and Step under the names that a student types."""
+    from sympy import StrPrinter
+
+    class Printer(StrPrinter):  # type: ignore[misc]
+        def _print_Max(self, node: Any) -> str:
+            others = [each for each in node.args if each != 0]
+            is_relu = len(others) == 1 < len(node.args)
+            name, arguments = ("ReLU", others) if is_relu else ("Max", node.args)
+            return f"{name}({self.stringify(arguments, ', ')})"
+
+        def _print_Heaviside(self, node: Any) -> str:
+            name = "Step" if node.args[1] == 0 else "Heaviside"
+            return f"{name}({self._print(node.args[0])})"
+
+    return Printer
 
 
 def reads_better_as_decimal(number: int | Fraction) -> bool:
@@ -3856,9 +4098,12 @@ class Mismatch(Wrong):
     would be the answer.
     """
 
-    def __init__(self, reason: str, want: Any, is_about_form: bool) -> None:
+    def __init__(
+        self, reason: str, want: Any, is_about_form: bool, within: float | None = None
+    ) -> None:
         super().__init__(reason)
         self.want = want
+        self.within = within
         self.is_about_form = is_about_form
 
 

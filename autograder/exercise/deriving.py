@@ -16,7 +16,17 @@ from autograder.exercise.slips import run_here, value_of
 from autograder.exercise.suite import Suite
 from autograder.notebook.code import callables_in
 from autograder.notebook.master import Master, MasterCell
-from autograder.practice.data import Case, Entry, Kind, KnownSlip, Lesson, Practice, Property, flat
+from autograder.practice.data import (
+    Case,
+    Entry,
+    Kind,
+    KnownSlip,
+    Lesson,
+    Practice,
+    Property,
+    flat,
+    unflat,
+)
 from autograder.values.codec import encode
 from autograder.values.compare import largest_in
 from autograder.values.failures import Failure
@@ -25,7 +35,7 @@ from autograder.values.formula_points import as_formula, shown_places, value_at
 from autograder.values.formula_values import Undecided, is_integer
 from autograder.values.libraries import is_from
 from autograder.values.opaque import Opaque
-from autograder.values.seals import FORMULA_GRID, SLIP_GRID, Grid, digest, sealed
+from autograder.values.seals import FORMULA_GRID, SLIP_GRID, Grid, behaviour_digest, digest, sealed
 from autograder.values.verdicts import Hold, Wrong
 
 USUAL_SECONDS = 3
@@ -80,7 +90,7 @@ class Derivation:
             if not self.is_form_only:
                 is_whole = not raised and 0 < len(demands) == len(notes.demands)
                 practice.is_judged &= all([*map(self.add, demands), is_whole])
-        if practice.cases or practice.entries or (practice.properties and self.kind == "value"):
+        if practice.cases or practice.entries or (practice.properties and self.kind != "formula"):
             self.add_slips()
         return practice
 
@@ -187,7 +197,15 @@ class Derivation:
 
     def add_slips(self) -> None:
         slips = self.practice.slips
-        if self.kind == "function":
+        if self.kind == "function" and not self.practice.cases:
+            # A builder's slip may be right on some inputs, so its outputs are not released.
+            inputs = [
+                unflat(each) for held in self.practice.properties for each in held.inputs or []
+            ]
+            for slip in self.suite.slips(self.check.name):
+                outcomes = (received(run_here(slip.function, encode(each))) for each in inputs)
+                slips.append(KnownSlip(slip.hint, behaviour_digest(outcomes)))
+        elif self.kind == "function":
             for slip in self.suite.slips(self.check.name):
                 outputs = [stored_outcome(run_here(slip.function, sent)) for sent in self.sent]
                 slips.append(KnownSlip(slip.hint, outputs))

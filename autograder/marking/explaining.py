@@ -25,6 +25,8 @@ def explained(first: Run, revised: Revised) -> Revised:
         if exercise.status not in ("passed", "blank")
         or has_output(revised, first.plan.cell_of[check])
     ]
+    # A run for a wrong choice alone would give its verdict away, by the time that it takes.
+    checks = [check for check in checks if check not in first.brief_choices]
     as_it_stands = [check for check in checks if check not in revised.steps]
     shown = first.on_shown_inputs(
         steps_to_repeat(first, revised, checks), as_it_stands, revised.called

@@ -42,7 +42,7 @@ PRELOADABLE = {"matplotlib", "networkx", "numpy", "pandas", "scipy", "sklearn", 
 BY_HAND = "The staff mark this by hand."
 
 # What stands in for practice.py, in case a student's own cell calls a check.
-AT_MARKING = b"def check(name): pass\ndef marks(): pass\n"
+AT_MARKING = b"def check(name): pass\ndef marks(): pass\nclass NotAnswered(AssertionError): pass\n"
 
 
 class Marker:
@@ -135,12 +135,9 @@ class Marker:
         first.run(first.plan.steps(), master.checks)
         revised = SecondChances(first, self.is_exam(master)).give()
         exercises, replies, retries, made, *_ = explained(first, revised)
-        exercises = self.blame_the_master(hold_refused(exercises, first), first.plan, layout)
-        for check in first.plan.hidden:
-            from autograder.exercise.shown import is_choice  # plain courses never load pytest
-
-            if first.suite and is_choice(first.suite, check):
-                exercises[check] = replace(exercises[check], is_choice=True)
+        exercises = self.blame_the_master(hold_refused(exercises, first), first, layout)
+        for check in first.choices:
+            exercises[check] = replace(exercises[check], is_choice=True)
         result = replace(result, notes=[*result.notes, *retries, *stop_notes(cells, replies)])
         return Marked(
             with_exercises(result, master, cells, exercises),
@@ -184,16 +181,15 @@ class Marker:
         conditions = Conditions(self.fork_server, files, labels, layout, master.changes_folder)
         return Run(plan, conditions, suite, student)
 
-    def blame_the_master(self, exercises: Exercises, plan: Plan, layout: Layout) -> Exercises:
+    def blame_the_master(self, exercises: Exercises, first: Run, layout: Layout) -> Exercises:
         """Turn each wrong answer whose check the master also fails into an `error`.
 
         The fault is then probably the test's, so a person must mark it.
         """
+        plan = first.plan
         wrong = [check for check, exercise in exercises.items() if exercise.is_wrong]
         # A right choice is tried too, or the wait for a push's reply would give it away.
-        suite = self.suite_for(plan.master)
-        choices = [check for check in plan.hidden if suite and suite.is_choice(check.name)]
-        if untried := [check for check in (*wrong, *choices) if check not in self.faults]:
+        if untried := [check for check in (*wrong, *first.choices) if check not in self.faults]:
             # Hidden tests cost time, so each waits until someone fails it. Assert cells run anyway.
             untried += [check for check in plan.master.checks if check not in plan.hidden]
             baseline = self.baseline(plan.master, untried, layout)

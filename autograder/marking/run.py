@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -16,10 +17,12 @@ from autograder.notebook.master import MasterCell
 from autograder.notebook.repair import Placed
 from autograder.sandbox.messages import Reply
 from autograder.values.failures import Failure
+from autograder.values.show import show
 
 if TYPE_CHECKING:
     from autograder.exercise.suite import Suite
 
+LONGEST_CHOICE = 40  # characters, as shown
 MAX_KEPT_OUTPUT = 20_000_000
 SECONDS_IF_HUNG = 0.3  # for a shown call of a function that had to be stopped
 
@@ -27,6 +30,10 @@ SECONDS_IF_HUNG = 0.3  # for a shown call of a function that had to be stopped
 def is_undefined(*failures: Failure | None) -> bool:
     """Whether any of these failures is a NameError."""
     return any(failure and failure.name == "NameError" for failure in failures)
+
+
+def is_brief(value: object) -> bool:
+    return not isinstance(value, Failure) and len(show(value)) <= LONGEST_CHOICE
 
 
 class Run:
@@ -47,6 +54,7 @@ class Run:
         self.undefined: set[MasterCell] = set()  # checks that failed on an undefined name
         self.hung: set[MasterCell] = set()  # checks whose answers had to be stopped
         self.settled: set[MasterCell] = set()  # checks whose value, formula or choice was judged
+        self.brief_choices: set[MasterCell] = set()  # too short to carry a secret into a message
         self.called: set[MasterCell] = set()  # checks whose answers were called
         self.summaries: dict[
             MasterCell, str
@@ -55,6 +63,14 @@ class Run:
         self.steps: list[Placed] = []
         self.made: dict[str, bytes] = {}
         self.room = MAX_KEPT_OUTPUT  # how many more characters of the student's output to keep
+
+    @cached_property
+    def choices(self) -> list[MasterCell]:
+        if self.suite is None:
+            return []
+        from autograder.exercise.shown import is_choice  # plain courses never load pytest
+
+        return [check for check in self.plan.hidden if is_choice(self.suite, check)]
 
     def run(self, steps: list[Placed], checks: list[MasterCell]) -> None:
         """Run the steps in order, and score each of `checks` on reaching it."""
@@ -141,6 +157,8 @@ class Run:
             self.summaries[check] = judgement.test_to_report().message.text()
         if judgement.saw_a_value():
             self.settled.add(check)
+            if check in self.choices and is_brief(judgement.answer.found):
+                self.brief_choices.add(check)
         if exercise.status in ("passed", "error"):
             return exercise
         in_cell, in_tests = self.failure_in(answer_cell), judgement.failures()

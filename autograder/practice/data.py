@@ -45,7 +45,7 @@ class Property(NamedTuple):
 
 
 class KnownSlip(NamedTuple):
-    """For a function, `outputs` has one item for each case. Otherwise it is sealed."""
+    """For a function with cases, `outputs` has one item for each. Otherwise it is hashed."""
 
     hint: str
     outputs: Any

@@ -1,6 +1,5 @@
 """Search for one small change that mends a formula, and name its part but never the change."""
 
-import contextlib
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -12,6 +11,8 @@ from autograder.values.formula_values import Place, Point, Undecided, Undefined
 from autograder.values.show import show
 
 CPU_SECONDS = 0.9
+MOST_ON_KINKS = 1  # points where it may differ because the change has put a kink there
+HOLE = sp.Symbol("<part>", real=True)
 Change = Callable[[Any, Place], Any]  # from a part's value at a point to its new value
 Target = tuple[Place, Callable[[Any], bool]]  # a point, and a test of a value there
 
@@ -28,19 +29,6 @@ CHANGES: list[Change] = [
 ]
 
 
-class EditedPoint(Point):
-    """Evaluates a formula as if one of its parts had been changed."""
-
-    def __init__(self, place: Place, part: sp.Basic, change: Change) -> None:
-        super().__init__(place, DIGITS)
-        self.part = part
-        self.change = change
-
-    def value(self, node: sp.Basic) -> sp.Expr:
-        value = super().value(node)
-        return self.change(value, self.symbols) if node == self.part else value
-
-
 def changes_with(name: str) -> Iterator[Change]:
     yield lambda value, place: place[name]
     yield lambda value, place: value * place[name]
@@ -52,24 +40,38 @@ def part_to_change(formula: sp.Expr, targets: Sequence[Target]) -> str:
     """Return a sentence that names the smallest part whose change is right at every target."""
     changes = [*CHANGES, *(each for name in targets[0][0] for each in changes_with(name))]
     give_up = time.process_time() + CPU_SECONDS
-    for part in dict.fromkeys(sp.postorder_traversal(formula)):
-        for change in changes if isinstance(part, sp.Expr) else ():
+    for holed, part, around in holes_in(formula, formula):
+        for change in changes:
             if time.process_time() > give_up:
                 return ""
-            if is_mended(formula, part, change, targets):
-                if part == formula:
+            if is_mended(holed, part, change, targets):
+                if part is formula:
                     return "The whole of it is out by one factor, or by one term."
-                return f"One small change to its {show(part, 60)} makes it right at every point."
+                named = around if part.is_Atom and not around.is_Add else part
+                return f"One small change in {show(named, 60)} makes it right at every point tried."
     return ""
 
 
-def is_mended(formula: sp.Expr, part: sp.Basic, change: Change, targets: Sequence[Target]) -> bool:
-    agreed = 0
+def holes_in(node: sp.Basic, parent: sp.Basic) -> Iterator[tuple[sp.Basic, sp.Basic, sp.Basic]]:
+    """Yield a formula with HOLE in place of each part, with that part and the one around it."""
+    if not isinstance(node, sp.Piecewise):
+        for at, child in enumerate(node.args):
+            for holed, part, around in holes_in(child, node):
+                arguments = (*node.args[:at], holed, *node.args[at + 1 :])
+                yield node.func(*arguments, evaluate=False), part, around
+    yield HOLE, node, parent
+
+
+def is_mended(holed: sp.Basic, part: sp.Basic, change: Change, targets: Sequence[Target]) -> bool:
+    on_kinks = 0
     for place, is_right in targets:
-        point = EditedPoint(place, part, change)
-        with contextlib.suppress(Undecided, Undefined):
-            if is_right(point.value(formula)):
-                agreed += 1
-            elif not point.on_kink:
-                return False
-    return 2 * agreed > len(targets)
+        try:
+            filling = change(Point(place, DIGITS).value(part), place)
+            point = Point(place | {HOLE.name: filling}, DIGITS)
+            if not is_right(point.value(holed)):
+                on_kinks += 1
+                if not point.on_kink or on_kinks > MOST_ON_KINKS:
+                    return False
+        except (Undecided, Undefined):
+            return False
+    return True

@@ -14,6 +14,7 @@ from autograder.values.flat import BadData, as_data
 from autograder.values.messages import SHORT, Call, Message, about_failure, about_none, about_output
 from autograder.values.places import ending_of, failure_at, failure_from
 from autograder.values.relations import Trial
+from autograder.values.seals import behaviour_digest
 from autograder.values.verdicts import Mismatch, Wrong
 
 Function = Callable[..., Any]
@@ -140,6 +141,9 @@ class FunctionCheck:
 
     def slip_hint(self) -> str:
         """The hint of the first slip that the function behaves exactly like, or ""."""
+        if not self.practice.cases:
+            own = behaviour_digest(attempt.got for attempt in self.attempts)
+            return next((hint for hint, known in self.practice.slips if own and own == known), "")
         gots = [attempt.got for attempt in self.attempts[: len(self.practice.cases)]]
         if len(gots) < len(self.practice.cases) or all(each.is_right for each in self.trials()):
             return ""

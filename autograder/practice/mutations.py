@@ -120,7 +120,7 @@ def restatements(statement: ast.stmt) -> Iterator[ast.stmt]:
 
 
 def bracket_moves(node: ast.expr) -> Iterator[ast.expr]:
-    """Move a call's closing bracket: between f(a) + b and f(a + b), or a.f() + b and (a + b).f()."""
+    """Move a bracket: between f(a) + b and f(a + b), or from a.f() + b to (a + b).f()."""
     match node:
         case ast.BinOp(ast.Call(args=[*others, last]) as call):
             yield changed(call, args=[*others, changed(node, left=last)])

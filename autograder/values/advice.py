@@ -78,5 +78,5 @@ def advice_on_caret(failure: Failure | None, is_function: bool) -> str:
 def advice_on_order(name: str, typed: Sequence[str], asked: Sequence[str]) -> str:
     """Advise on a function whose `def` has the right parameters in the wrong order."""
     if list(typed) != list(asked) and sorted(typed) == sorted(asked):
-        return f"Your def has its parameters out of order. The order must be {name}({', '.join(asked)})."
+        return f"Look at your def. The order must be {name}({', '.join(asked)})."
     return ""

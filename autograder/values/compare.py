@@ -116,12 +116,11 @@ class Comparison:
     largest: float
 
     def of(self, got: Any, want: Any) -> Difference:
+        kind = "True or False" if isinstance(want, bool) else "one number"
         got, want = plain(got), plain_expected(want)
         if isinstance(want, NUMBERS):
             if not isinstance(got, NUMBERS):
-                return "", should_be(
-                    "True or False" if isinstance(want, bool) else "one number", got
-                )
+                return "", should_be(kind, got)
             return None if is_close(got, want, self.within, self.largest) else NOT_RIGHT
         if isinstance(want, SETS) and isinstance(got, SETS):
             return self.of_sets(got, want)

@@ -142,7 +142,7 @@ def like_a_slip(
             for trial, output in zip(trials, slip.outputs, strict=True)
         ]
         if (relation := relation_in(slipped, parameters)) and relation != CONSTANT:
-            return f"There are two mistakes. {slip.hint} Apart from that, your result {relation}."
+            return f"{slip.hint} Apart from that, your result {relation}."
     return ""
 
 

@@ -75,6 +75,7 @@ def about_output(call: Call, got: Any, error: BaseException, reason: str) -> Mes
         return Message(sentence)
     subject = f"{call.name}({', '.join(call.parameters)})"
     what = "gave None" if got is None else f"gave the result below; {reason}"
+    what = what.replace("the result below; that is not right", "a wrong result")
     return Message(f"{subject} {what}.", "\n".join(data))
 
 

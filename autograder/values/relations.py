@@ -111,6 +111,16 @@ def relations_between(blocks: list[Block], parameters: Sequence[str]) -> Iterato
             yield "has the right entries in another order"
         yield from scaled_or_shifted(blocks)
         yield from scaled_by_an_argument(blocks, parameters)
+        if sum(block.want.size > 1 for block in blocks) > 1 and all(map(is_in_proportion, blocks)):
+            yield "has its entries in the right proportions, but at the wrong scale"
+
+
+def is_in_proportion(block: Block) -> bool:
+    got, want = block.got.ravel(), block.want.ravel()
+    if not (got.any() and want.any()):
+        return not (got.any() or want.any())
+    largest = np.argmax(np.abs(want))
+    return agree(got / got[largest], want / want[largest])
 
 
 def scaled_or_shifted(blocks: list[Block]) -> Iterator[str]:

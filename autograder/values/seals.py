@@ -6,6 +6,7 @@ interval is exactly one cell. Breaking a seal takes the same guesses as trying t
 
 import hashlib
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -22,6 +23,7 @@ from autograder.values.compare import (
     plain_expected,
     should_be,
 )
+from autograder.values.failures import Failure
 from autograder.values.flat import Members
 from autograder.values.libraries import is_from, is_table
 from autograder.values.opaque import Opaque, hold_if_unreadable, opaque
@@ -34,6 +36,7 @@ from autograder.values.tolerance import (
     is_close,
     is_whole_float,
 )
+from autograder.values.verdicts import Hold
 
 SIZES_OF_ZERO = range(-30, -5)  # the powers of ten within which a number may count as 0
 KINDS = ("int", "whole float", "other")  # each has a hash, since integers compare exactly
@@ -137,6 +140,16 @@ def canonical(value: Any) -> str:
         rounded = float(f"{round(float(value), 12):.6g}")
         return str(int(value) if value % 1 == 0 else int(rounded) if rounded % 1 == 0 else rounded)
     return str(int(value)) if isinstance(value, int) else repr(value)
+
+
+def behaviour_digest(outcomes: Iterable[Any]) -> str:
+    """Hash all of a function's outputs together, or return "" if they cannot be read."""
+    try:
+        return digest(
+            [each.name if isinstance(each, Failure) else canonical(each) for each in outcomes]
+        )
+    except Hold:
+        return ""
 
 
 @dataclass

@@ -78,10 +78,12 @@ WRONG = [
     ("position", "k = sum(i < n for i in items)\nitems.clear()\nreturn k", "the caller's items"),
     ("scaled", "return M @ np.ones(7)", "There M has the shape (2, 2)."),
     ("factors", "return n, 1", "factors(n=6) gave (6, 1); each must be more than 1."),
+    ("factors", "return [1, n]", "1 divides everything."),
+    ("scaled", "return M / M.sum()", "in the right proportions"),
     ("table", "[[48271, 0], [0.26, -3]]", "its entry [1][0] is not right"),
     ("table", "[[48271.00001, 0]]", "that should have length 2, not 1"),
     ("table", "[[48271, 0.25], [0, -3]]", "You swapped rows and columns."),
-    ("both", "return -2 * a, -a * b", "two mistakes. Where is b in your sum? Apart from that"),
+    ("both", "return -2 * a, -a * b", "Where is b in your sum? Apart from that"),
     ("double", "return np.float64(n) / 0", "A nan or inf comes from"),
     ("rate", "0.41", "It is close. Give more decimal places."),
     ("rate", "1.414", "That is the root itself."),
@@ -179,7 +181,7 @@ def test_the_line_of_a_small_mistake_is_named_but_not_the_edit(checked_as):
 
 def test_the_part_of_a_formula_to_change_is_named(checked_as):
     said = checked_as("slope", "ReLU(w * x) * x + 2 * w**2")
-    assert "One small change to its 2" in said or "One small change to its w**2" in said
+    assert "One small change in 2*w**2 makes it right" in said
     assert "Your answer was" in said and "Max" not in said
 
 

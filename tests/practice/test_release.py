@@ -84,6 +84,33 @@ def loot():
         assert drawn and drawn <= shown
 
 
+COUNT_CELLS = """
+import sys
+from pathlib import Path
+from unittest.mock import patch
+from autograder.course import load_course
+from autograder.marking.jobs import mark_file
+from autograder.marking.marker import Marker
+from autograder.marking.sitting import Sitting
+from autograder.notebook.master import load_masters
+
+marker = Marker(load_course(Path.cwd()))
+marker.masters = load_masters(marker.course)
+with patch.object(Sitting, "run", autospec=True, side_effect=Sitting.run) as cells:
+    print(mark_file(marker, Path(sys.argv[1]), None).score, cells.call_count)
+marker.close()
+"""
+
+
+def test_a_wrong_choice_causes_no_second_run_that_a_student_could_time(built_checked, tmp_path):
+    said = []
+    for choice in ("{'A', 'C'}", "{'A'}"):
+        path = Work(built_checked).answer(truths=f"truths = {choice}").save(tmp_path / "a.ipynb")
+        said.append(run("python", "-c", COUNT_CELLS, path, cwd=built_checked).stdout.split())
+    (full, cells), (less, as_many) = said
+    assert float(full) > float(less) and cells == as_many
+
+
 def test_stock_nbgrader_gives_nothing_for_a_derived_check(checked):
     Work(checked).submit("s1")
     (checked / "nbgrader_config.py").write_text("")
