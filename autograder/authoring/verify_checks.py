@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from autograder.authoring import stand_ins
-from autograder.exercise.answer import Answer, received
+from autograder.exercise.answer import received
 from autograder.exercise.deriving import derive_lesson
 from autograder.exercise.shown import shown_judgement
 from autograder.exercise.suite import Suite
@@ -89,7 +89,7 @@ def table_problems(
     master.leave()
     if exercise.status != "passed":
         yield f"{check.name}: the master does not pass on the shown inputs. {exercise.message}"
-    elif not is_complete(judgement.answer):
+    elif not judgement.answer.is_complete:
         shown = [(call.arguments, call.got) for call in judgement.answer.calls]
         memorisers = stand_ins.memorisers([*printed, *shown])
         scores = [stand_ins.judge(suite, check, each).score or 0 for each in memorisers]
@@ -98,8 +98,3 @@ def table_problems(
                 f"{check.name}: knowing only the shown inputs scores {best:g}. Each test needs "
                 "inputs from `seeded`, whose right outputs differ."
             )
-
-
-def is_complete(answer: Answer) -> bool:
-    """Whether the tests try every possible input, so that a table of them is a right answer."""
-    return any(cases.complete for cases, _ in answer.expected.values())

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from autograder.notebook.master import MasterCell
 from autograder.values.codec import decode, encode
@@ -25,6 +25,14 @@ class Source(Protocol):
         self, name: str, arguments: list[bytes], watched: tuple[int, ...] = ()
     ) -> Sequence[bytes | Failure]: ...
     def ending(self, name: str, arguments: bytes) -> Failure | None: ...
+
+
+class Expected(NamedTuple):
+    """What `expect` needs in order to judge one output."""
+
+    want: Any
+    within: float | None
+    largest: float | None
 
 
 class Cases:
@@ -60,6 +68,11 @@ class Cases:
     @cached_property
     def largest(self) -> float:
         return largest_in(self.wanted)
+
+    @cached_property
+    def expected(self) -> dict[bytes, Expected]:
+        pairs = zip(self.sent, self.wanted, strict=True)
+        return {sent: Expected(want, self.within, self.largest) for sent, want in pairs}
 
 
 @dataclass(frozen=True)
@@ -122,7 +135,8 @@ class Answer:
     ) -> None:
         self.is_shown = is_shown
         self.held_back = held_back
-        self.expected: dict[bytes, tuple[Cases, int]] = {}  # by input: its place in some cases
+        self.expected: dict[bytes, Expected] = {}  # by input, where a test has one right output
+        self.is_complete = False  # whether a test said that it tries every possible input
         self.check = check
         self.name = check.name
         self.parameters = check.parameters
@@ -165,19 +179,12 @@ class Answer:
     def matches(self, cases: Cases, unchanged: Sequence[str] = ()) -> None:
         """Check the function's outputs, and that it leaves the `unchanged` parameters alone."""
         watched = tuple(map(self.parameters.index, unchanged))
-        self.expected |= {sent: (cases, index) for index, sent in enumerate(cases.sent)}
+        self.is_complete |= cases.complete
+        self.expected |= cases.expected
         for call in self.outcomes(cases.inputs, cases.sent, watched):
-            self.expect_right(call)
+            expect(call.got, *self.expected[call.sent])
             for place, left in zip(watched, call.left, strict=True):
                 expect_unchanged(left, call.arguments[place], self.parameters[place])
-
-    def wanted(self, call: Outcome) -> Any:
-        cases, index = self.expected[call.sent]
-        return cases.wanted[index]
-
-    def expect_right(self, call: Outcome) -> None:
-        cases, _ = self.expected[call.sent]
-        expect(call.got, self.wanted(call), cases.within, cases.largest)
 
     def satisfies(
         self, holds: Callable[..., Any], inputs: Iterable[Arguments] | None = None

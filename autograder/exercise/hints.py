@@ -2,7 +2,7 @@
 
 from autograder.exercise.answer import Answer, Outcome
 from autograder.exercise.slips import Slip, outputs_of
-from autograder.values.compare import difference
+from autograder.values.compare import difference, expect
 from autograder.values.diagnosis import diagnose, rounding_hint
 from autograder.values.failures import Failure
 from autograder.values.libraries import is_from
@@ -41,10 +41,10 @@ def trial_of(answer: Answer, call: Outcome) -> Trial:
     is_right = not isinstance(call.got, Failure)
     try:
         if is_right:
-            answer.expect_right(call)
+            expect(call.got, *answer.expected[call.sent])
     except Wrong:
         is_right = False
-    return Trial(call.arguments, call.got, answer.wanted(call), is_right)
+    return Trial(call.arguments, call.got, answer.expected[call.sent].want, is_right)
 
 
 def about_ending(answer: Answer, call: Outcome | None) -> str:

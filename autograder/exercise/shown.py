@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import pytest
 
-from autograder.exercise.answer import Answer, Source
+from autograder.exercise.answer import Answer, Expected, Source
 from autograder.exercise.judge import Judgement
 from autograder.exercise.recording import Demand, Equal, Notes, Recorder
 from autograder.exercise.suite import Suite
 from autograder.notebook.master import MasterCell
+from autograder.values.codec import encode
 
 OPTIONS = set("ABCDEFGH")
 SHARE_HELD_BACK = 4  # one input in so many
@@ -69,7 +70,19 @@ def shown_judgement(
 ) -> Judgement:
     """Prepare to judge a function on the shown inputs, which its messages may quote."""
     answer = Answer(check, source, student, is_shown=True, held_back=held_back(suite, check))
+    answer.expected |= compared_one_by_one(suite.shown, check)
     return Judgement(suite.shown, answer)
+
+
+@cache
+def compared_one_by_one(suite: Suite, check: MasterCell) -> dict[bytes, Expected]:
+    """The right outputs that tests give to `expect`, including those after a first failure."""
+    expected = {}
+    for test in suite.tests(check.name):
+        for each in necessary(suite, check, test, record(suite, check, test).notes):
+            if isinstance(each, Equal) and each.arguments is not None and not each.path:
+                expected[encode(tuple(each.arguments))] = Expected(each.want, each.within, None)
+    return expected
 
 
 @cache

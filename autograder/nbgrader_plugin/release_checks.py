@@ -19,6 +19,10 @@ from autograder.notebook.master import SOLUTION, Master, load_master
 from autograder.reports.terminal import inert
 
 CACHE = ".foldlab_cache"
+MUST_PASS = (
+    "A master must pass its own tests. Mend its solution, or the test. If it needs an environment "
+    "variable, name that under `pass_env` in course.yml."
+)
 REMEDY = (
     "Remove that from source/. If students are meant to have it, make its cell read-only, or list "
     "its file under `reveal` in course.yml."
@@ -88,7 +92,7 @@ def require_masters_pass(converter: GenerateAssignment, assignments: list[str]) 
     untried = [master for master in masters if not has_passed(course, master, digests[master])]
     trials = try_masters(course, untried)
     if faults := [f"{path_of(m)}: {fault}" for m, each in trials.items() for fault in each.faults]:
-        raise refusal(faults, "A master must pass its own tests. Mend its solution, or the test.")
+        raise refusal(faults, MUST_PASS)
     note_passes(course, {m: digests[m] for m, trial in trials.items() if not trial.obstacle})
     return [
         inert(f"{path_of(master)} is released untested, because {trial.obstacle}.")
