@@ -10,7 +10,7 @@ from autograder.leaks.search import leaks
 from autograder.nbgrader_plugin.drawn import has_hook
 from autograder.nbgrader_plugin.install import nbgrader_in
 from autograder.notebook.files import read_notebook
-from autograder.notebook.master import Master, load_masters
+from autograder.notebook.master import CODE_FILE, DATA_FILE, Master, load_masters
 from autograder.notebook.recognise import is_notebook
 from autograder.notebook.stamp import is_typed_in
 
@@ -78,7 +78,8 @@ def released_files(master: Master, folder: Path) -> dict[str, bytes]:
             "Move it away, and run foldlab build."
         )
     given = (name for name in master.given_files() if not is_litter(name))
-    names = [notebook.name, *(name for name in given if (folder / name).is_file())]
+    derived = (CODE_FILE, DATA_FILE) if master.has_practice else ()
+    names = [notebook.name, *(name for name in (*given, *derived) if (folder / name).is_file())]
     return {f"{master.assignment}/{name}": (folder / name).read_bytes() for name in names}
 
 

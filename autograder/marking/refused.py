@@ -19,6 +19,10 @@ WHAT: dict[Kind, str] = {
     "call": "a system call",
     "program": "something to a program that the notebook ran",
 }
+REMEDIES: dict[Kind, str] = {
+    "file": " To allow reading it, see read_paths in course.yml.",
+    "socket": " To allow that, see network in course.yml.",
+}
 
 
 def hold_refused(exercises: dict[MasterCell, Exercise], first: Run) -> dict[MasterCell, Exercise]:
@@ -33,6 +37,7 @@ def hold_refused(exercises: dict[MasterCell, Exercise], first: Run) -> dict[Mast
         has_lost = exercise.is_wrong or (exercise.status == "blank" and is_attempted)
         if has_lost and (refusal := next(refusals_behind(check, first), None)):
             message = f"A person must mark this: the sandbox refused {describe(refusal, seen)}."
+            message += REMEDIES.get(refusal.kind, "")
             held[check] = unscored(check, "error", message)
     return exercises | held
 

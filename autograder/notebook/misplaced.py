@@ -29,7 +29,17 @@ def suspects_for(cells: list[Placed], index: int) -> list[Placed]:
     new = [each for each in near + text if each.master_cell is None and not each.is_given]
     # Code just above is often a header, into which every student types their name.
     neighbours = [each for each in above[:1] if not each.cell.is_code] + below[:1]
-    return new + list(filter(is_between, neighbours))
+    taken = under_tasks(cells)
+    return [each for each in new + list(filter(is_between, neighbours)) if each not in taken]
+
+
+def under_tasks(cells: list[Placed]) -> set[Placed]:
+    """The task cells and the new cells below each. They answer that task, which a person marks."""
+    found = set()
+    for index, placed in enumerate(cells):
+        if placed.master_cell and placed.master_cell.flag("task"):
+            found |= {placed, *takewhile(lambda each: not each.master_cell, cells[index + 1 :])}
+    return found
 
 
 def is_between(placed: Placed) -> bool:

@@ -213,7 +213,8 @@ class RandomTerm:
         final = [each for each in expected if not isinstance(each, str)]
         counts = {"final": len(final)} | {state: expected.count(state) for state in STATES}
         line = re.search(r"Grades: (.*?)\.(?: Mean of the final ones: ([\d.]+)/)?", said)
-        assert line[1] == ", ".join(f"{n} {state}" for state, n in counts.items() if n)
+        listed = line[1].replace("need a person", "needs a person")
+        assert listed == ", ".join(f"{n} {state}" for state, n in counts.items() if n)
         assert not final or float(line[2]) == pytest.approx(sum(final) / len(final), abs=0.006)
         with gradebook(self.staff.course) as book:  # nbgrader's own columns are now in line too
             for team in (team for team in self.teams if not isinstance(self.expected(team), str)):

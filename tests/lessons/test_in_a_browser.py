@@ -62,6 +62,38 @@ def test_a_student_works_a_lesson_in_jupyterlab(visit, built_lessons, tmp_path):
         expect(picture).not_to_have_attribute("src", before)
 
 
+def test_a_student_mends_a_formula_by_its_hint(visit, built_lessons, tmp_path):
+    root, page = tmp_path / "student", visit.page
+    shutil.copytree(built_lessons / "assignments" / "03_gradient", root)
+    work = Work(built_lessons, "03_gradient", solved=False)
+    work.cells[:] = [work.cells[work.index(name)] for name in ("setup", "dL_dw", "dL_dw_check")]
+    work.save(root / "gradient.ipynb")
+    setup, answer, check = (
+        page.locator(f'.jp-Cell[data-windowed-list-index="{index}"]') for index in range(3)
+    )
+
+    def try_formula(formula):
+        answer.locator(".cm-content").click()
+        page.keyboard.press("ControlOrMeta+a")
+        page.keyboard.insert_text(f"dL_dw = {formula}")
+        page.keyboard.press("Shift+Enter")
+        expect(check).to_have_class(re.compile("jp-mod-active"))
+        page.keyboard.press("ControlOrMeta+Enter")
+        return check.locator(".jp-OutputArea")
+
+    with jupyterlab(visit, root, tmp_path) as origin:
+        page.goto(f"{origin}lab/tree/gradient.ipynb")
+        expect(page.get_by_text("| Idle")).to_be_visible()
+        setup.locator(".cm-content").click()
+        page.keyboard.press("ControlOrMeta+Enter")
+        said = try_formula("(v * ReLU(w * x) - t) * v * x")
+        expect(said).to_contain_text("Can a nudge to w reach the loss when w*x is negative?")
+        expect(said).not_to_contain_text(re.compile("✓|Traceback|practice"))
+        page.screenshot(path=tmp_path / "hint.png")
+        said = try_formula("(v * ReLU(w * x) - t) * v * Step(w * x) * x")
+        expect(said).to_contain_text("✓ dL_dw is right")
+
+
 def test_feedback_and_the_report_fit_a_phone_and_speak_of_no_missing_picture(visit, lessons):
     page = visit.page
     for folder in sorted(lessons.glob("source/0*")):

@@ -156,7 +156,7 @@ def test_an_exchange_that_only_nbgraders_config_names_is_closed(tmp_path):
     root = small_course(tmp_path, "assert f() == 1", answers, config)
     (root / "course.yml").write_text("read_paths: [../common]")
     autograde(root, "ps1")
-    assert marks(root) == {"exchange": 0, "data": 4}
+    assert marks(root) == {"exchange": None, "data": 4}
 
 
 def test_a_changed_dot_file_beside_the_master_leaves_no_stale_mark(tmp_path):

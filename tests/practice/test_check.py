@@ -4,9 +4,9 @@ import re
 
 import pytest
 
+from tests.kernels import kernel_in, student_in
 from tests.support import Work, grade
 from tests.tiny.checked import FUNCTIONS, VALUES
-from tests.tiny.checked_fixtures import kernel_in, student_in
 
 pytest_plugins = ["tests.tiny.checked_fixtures"]
 

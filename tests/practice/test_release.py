@@ -5,10 +5,10 @@ import re
 
 import pytest
 
+from tests.kernels import kernel_in, student_in
 from tests.pushing import hooked
 from tests.support import Work, grade, run
 from tests.tiny import configure
-from tests.tiny.checked_fixtures import kernel_in, student_in
 
 pytest_plugins = ["tests.tiny.checked_fixtures"]
 RATE_TEST = "expect(answer.value, 2**0.5 - 1, 0.001)"

@@ -20,7 +20,7 @@ from autograder.gradebook.folders import SECRET, TIMESTAMP, folder_of
 from autograder.gradebook.grade import Reason
 from autograder.gradebook.tables import RESULTS
 from autograder.nbgrader_plugin.opening import open_term
-from autograder.notebook.master import Master, MasterCell, load_master
+from autograder.notebook.master import CODE_FILE, DATA_FILE, Master, MasterCell, load_master
 from autograder.reports.markup import TEMPLATES, cell_prose, images_in, output_html
 
 # The maths is MathML already. The page's keyboard shortcuts wait to hear that MathJax has finished.
@@ -83,6 +83,8 @@ def marking_page(handler: BaseHandler, filename: str, resources: dict[str, Any])
     exporter = inert_exporter(handler.settings["nbgrader_exporter"])
     html, _ = exporter.from_filename(filename, resources=resources)
     not_work = {TIMESTAMP, SECRET, f"{name}.ipynb", *(master.given_files() if master else ())}
+    if master and master.has_practice:
+        not_work |= {CODE_FILE, DATA_FILE}
     banner = TEMPLATES.get_template("banner.html.j2").render(
         grade=grade,
         work=work,
