@@ -1,6 +1,6 @@
 """Find what may be a hand-marked answer that was written outside its own cell."""
 
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from autograder.notebook.master import MasterCell
 from autograder.notebook.repair import Placed
@@ -25,7 +25,8 @@ def suspects_for(cells: list[Placed], index: int) -> list[Placed]:
     """
     above, below = cells[:index][::-1], cells[index + 1 :]
     near = [each for side in (above, below, cells[::-1]) for each in takewhile(is_between, side)]
-    text = [each for each in cells if not each.cell.is_code]
+    body = dropwhile(lambda each: each.master_cell is None, cells)  # a header may since have changed
+    text = [each for each in body if not each.cell.is_code]
     new = [each for each in near + text if each.master_cell is None and not each.is_given]
     # Code just above is often a header, into which every student types their name.
     neighbours = [each for each in above[:1] if not each.cell.is_code] + below[:1]
