@@ -139,6 +139,15 @@ def tools_in(source: str) -> frozenset[str]:
     return callables_in(source).union(*(names_under(node).binds for node in imports))
 
 
+def literal_in(source: str, name: str) -> object:
+    """Return the literal that a cell assigns to a name, or None."""
+    for node in reversed(tree_of(source).body):
+        if isinstance(node, ast.Assign) and name in map(bound_by, node.targets):
+            with contextlib.suppress(TypeError, *UNPARSABLE):
+                return ast.literal_eval(node.value)
+    return None
+
+
 def imports_in(source: str) -> Iterator[str]:
     for node in ast.walk(tree_of(source)):
         if isinstance(node, ast.Import):
@@ -3395,7 +3404,9 @@ def relations_between(blocks: list[Block], parameters: Sequence[str]) -> Iterato
             yield "has the right entries in another order"
         yield from scaled_or_shifted(blocks)
         yield from scaled_by_an_argument(blocks, parameters)
-        if sum(block.want.size > 1 for block in blocks) > 1 and all(map(is_in_proportion, blocks)):
+        is_one_array = len({id(block.arguments) for block in blocks}) == len(blocks)
+        has_several = sum(block.want.size > 1 for block in blocks) > 1
+        if is_one_array and has_several and all(map(is_in_proportion, blocks)):
             yield "has its entries in the right proportions, but at the wrong scale"
 
 

@@ -27,6 +27,10 @@ class Source(Protocol):
     def ending(self, name: str, arguments: bytes) -> Failure | None: ...
 
 
+class RestIsSecret(Exception):
+    """Ends a test on the shown inputs, which has come to an input that is held back."""
+
+
 class Expected(NamedTuple):
     """What `expect` needs in order to judge one output."""
 
@@ -166,7 +170,9 @@ class Answer:
         return None if isinstance(found, Failure) or found is ... else found
 
     def __call__(self, *arguments: Any) -> Any:
-        (call,) = self.outcomes([arguments], [encode(arguments)], may_skip=False)
+        if (sent := encode(arguments)) in self.held_back:
+            raise RestIsSecret
+        (call,) = self.outcomes([arguments], [sent])
         return call.got
 
     def each(self, inputs: Iterable[Arguments]) -> Iterator[tuple[Arguments, Any]]:
@@ -201,11 +207,10 @@ class Answer:
         inputs: Sequence[Arguments],
         sent: list[bytes],
         watched: tuple[int, ...] = (),
-        may_skip: bool = True,
     ) -> Iterator[Outcome]:
         """Make all the calls in one trip, and yield each. Raise Wrong at one that failed."""
         self.is_function = True
-        if self.held_back and may_skip:
+        if self.held_back:
             kept = [index for index, each in enumerate(sent) if each not in self.held_back]
             inputs, sent = [inputs[index] for index in kept], [sent[index] for index in kept]
         if self.stopped:
@@ -213,6 +218,8 @@ class Answer:
         self.current = None
         if isinstance(self.found, Failure):
             raise Wrong(str(self.found))
+        if not sent:
+            return
         try:
             replies = self.source.call(self.name, sent, watched)
         except Stopped as stopped:

@@ -71,7 +71,7 @@ class Derivation:
         self.kind = kind_of(suite, check, recorded)
         # Only a function's inputs are secret. A value is the same for the check as for the mark.
         self.suite = suite.shown if self.kind == "function" else suite
-        self.is_form_only = form_only or self.kind == "choice"
+        self.is_form_only = form_only or is_choice(suite, check)
         self.practice = Practice(check.name, self.kind, is_judged=not self.is_form_only)
         self.sent: list[bytes] = []  # the input of each case
 
@@ -224,7 +224,7 @@ def patience(limit: float) -> float:
 
 
 def kind_of(suite: Suite, check: MasterCell, recorded: list[Notes]) -> Kind:
-    if is_choice(suite, check):
+    if suite.reads_letters(check.name):
         return "choice"
     demands = [demand for notes in recorded for demand in notes.demands]
     calls = any(notes.batches for notes in recorded) or any(isinstance(d, Matches) for d in demands)

@@ -13,7 +13,7 @@ import pytest
 from msgspec.structs import replace
 
 from autograder.course import CannotRun
-from autograder.exercise.answer import Answer, Outcome
+from autograder.exercise.answer import Answer, Outcome, RestIsSecret
 from autograder.exercise.hints import about_ending, hints_on
 from autograder.exercise.score import Exercise, blank, scored, unscored
 from autograder.exercise.slips import slip_like
@@ -115,10 +115,11 @@ class Judgement:
             return False  # without running it, so that an endless loop costs only one time limit
         self.answer.current = None
         verdict = self.suite.runner.run(test, self.answer, then, self.fixtures)
-        if not verdict.raised:
+        raised = [each for each in verdict.raised if not isinstance(each.error, RestIsSecret)]
+        if not raised:
             return None if verdict.is_skipped else True
         reasons = []
-        for error, call in verdict.raised:
+        for error, call in raised:
             if (reason := self.suite.reason_from(error)) is None:
                 raise error
             reasons.append((reason, call))

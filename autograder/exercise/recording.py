@@ -126,7 +126,6 @@ class Recorder(Answer):
         inputs: Sequence[Arguments],
         sent: list[bytes],
         watched: tuple[int, ...] = (),
-        may_skip: bool = True,
     ) -> Iterator[Outcome]:
         self.notes.batches.append(sent)
         for arguments, encoded in zip(inputs, sent, strict=True):

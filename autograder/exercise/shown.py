@@ -9,6 +9,7 @@ from autograder.exercise.answer import Answer, Expected, Source
 from autograder.exercise.judge import Judgement
 from autograder.exercise.recording import Demand, Equal, Notes, Recorder
 from autograder.exercise.suite import Suite
+from autograder.notebook.code import literal_in
 from autograder.notebook.master import MasterCell
 from autograder.values.codec import encode
 
@@ -59,9 +60,9 @@ def held_back(suite: Suite, check: MasterCell) -> frozenset[bytes]:
     secret: set[bytes] = set()
     for test in suite.tests(check.name):
         batches = record(suite, check, test).notes.batches
-        longest = max(batches, key=len, default=[])
-        if len(longest) > 1 and all(sent in shown for batch in batches for sent in batch):
-            secret.update(longest[-max(1, len(longest) // SHARE_HELD_BACK) :])
+        inputs = list(dict.fromkeys(sent for batch in batches for sent in batch))
+        if len(inputs) > 1 and shown.issuperset(inputs):
+            secret.update(inputs[-max(1, len(inputs) // SHARE_HELD_BACK) :])
     return frozenset(secret)
 
 
@@ -87,12 +88,16 @@ def compared_one_by_one(suite: Suite, check: MasterCell) -> dict[bytes, Expected
 
 @cache
 def is_choice(suite: Suite, check: MasterCell) -> bool:
-    """Whether an exercise's tests read an option's letters, or compare its value with some."""
+    """Whether a few guesses would find an answer: it is some options' letters, or True or False."""
     if suite.reads_letters(check.name):
         return True
-    tests = [] if check.is_function else suite.tests(check.name)
+    if check.is_function:
+        return False
+    tests = suite.tests(check.name)
     demands = (demand for test in tests for demand in record(suite, check, test).notes.demands)
-    return any(isinstance(each, Equal) and are_options(each.want) for each in demands)
+    wants = [each.want for each in demands if isinstance(each, Equal) and not each.path]
+    typed = literal_in(check.answer.solution, check.name) if check.answer else None
+    return any(isinstance(value, bool) or are_options(value) for value in (*wants, typed))
 
 
 def are_options(want: object) -> bool:

@@ -18,7 +18,11 @@ from autograder.leaks.texts import texts_in, unpacked
 from autograder.notebook.master import Master
 from autograder.practice.bundle import bundle
 
-MARKER = re.compile(r"BEGIN (?:SOLUTION|HIDDEN TESTS|MARK SCHEME)")
+# A marker, or after ### what was surely meant for one: nbgrader releases all that follows a typo.
+MARKER = re.compile(
+    r"BEGIN (?:SOLUTION|HIDDEN TESTS|MARK SCHEME)"
+    r"|(?<=###)(?i: *BEGIN[ _-]*(?:SOLUTIONS?|HIDDEN[ _-]*TESTS?))"
+)
 WORD_OR_QUOTE = re.compile(r"[\w`]")
 COMMENTED_OUT = re.compile(r"^[ \t]*#+", re.MULTILINE)
 HISTORY = re.compile(r".*?/\.(git|hg|svn)(?=/)")

@@ -50,7 +50,9 @@ def try_master(marker: Marker, master: Master) -> Trial:
         if check in run.plan.hidden:
             reason = run.exercises[check].message.removeprefix("A person must mark this: ")
             faults.append(f"{check.name} fails its hidden tests: {reason}")
-        elif failure:  # only an exception counts: a course's preprocessor may yet remove stderr
+        elif failure and check.points:
+            # Only an exception counts, since a course's preprocessor may yet remove stderr. A test
+            # with no points may be one that only a student can pass, such as of their name.
             faults.append(f"{check.name} fails. {failure.name}: {failure.text}".removesuffix(": "))
     return Trial(faults)
 

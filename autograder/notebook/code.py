@@ -125,6 +125,15 @@ def tools_in(source: str) -> frozenset[str]:
     return callables_in(source).union(*(names_under(node).binds for node in imports))
 
 
+def literal_in(source: str, name: str) -> object:
+    """Return the literal that a cell assigns to a name, or None."""
+    for node in reversed(tree_of(source).body):
+        if isinstance(node, ast.Assign) and name in map(bound_by, node.targets):
+            with contextlib.suppress(TypeError, *UNPARSABLE):
+                return ast.literal_eval(node.value)
+    return None
+
+
 def imports_in(source: str) -> Iterator[str]:
     for node in ast.walk(tree_of(source)):
         if isinstance(node, ast.Import):

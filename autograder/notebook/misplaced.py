@@ -25,7 +25,9 @@ def suspects_for(cells: list[Placed], index: int) -> list[Placed]:
     """
     above, below = cells[:index][::-1], cells[index + 1 :]
     near = [each for side in (above, below, cells[::-1]) for each in takewhile(is_between, side)]
-    body = dropwhile(lambda each: each.master_cell is None, cells)  # a header may since have changed
+    body = dropwhile(
+        lambda each: each.master_cell is None, cells
+    )  # a header may since have changed
     text = [each for each in body if not each.cell.is_code]
     new = [each for each in near + text if each.master_cell is None and not each.is_given]
     # Code just above is often a header, into which every student types their name.

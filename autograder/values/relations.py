@@ -111,7 +111,9 @@ def relations_between(blocks: list[Block], parameters: Sequence[str]) -> Iterato
             yield "has the right entries in another order"
         yield from scaled_or_shifted(blocks)
         yield from scaled_by_an_argument(blocks, parameters)
-        if sum(block.want.size > 1 for block in blocks) > 1 and all(map(is_in_proportion, blocks)):
+        is_one_array = len({id(block.arguments) for block in blocks}) == len(blocks)
+        has_several = sum(block.want.size > 1 for block in blocks) > 1
+        if is_one_array and has_several and all(map(is_in_proportion, blocks)):
             yield "has its entries in the right proportions, but at the wrong scale"
 
 

@@ -211,6 +211,17 @@ def test_a_master_that_fails_its_hidden_tests_is_not_released(staff, path, old, 
     assert cause in staff.nbgrader("generate_assignment", "--force", status=1)
 
 
+@pytest.mark.parametrize("marker", ["BEGIN HIDDEN TEST", "begin hidden tests", "BEGIN_SOLUTION"])
+def test_a_mistyped_marker_is_not_released(course, marker):
+    add_cells(course / MASTER, code(f"### {marker}\nassert double(8) == 16"))
+    assert marker in refused(course)
+
+
+def test_a_master_need_not_pass_a_test_that_has_no_points(course):
+    add_cells(course / MASTER, code("name = ''"), cell("assert name", "named", 0))
+    build(course)
+
+
 def test_a_master_that_fails_an_assert_is_not_released(tmp_path):
     test = "### BEGIN HIDDEN TESTS\nassert n == 2, 'not two'\n### END HIDDEN TESTS"
     course = plain_course(tmp_path, answer("n", "n = 1"), cell(test, "test_n", points=1))

@@ -196,6 +196,7 @@ class TestRelu:
             (0.25,),
             (-0.5,),
             (100,),
+            (1e9,),
             *zip(quarters(rng, 1, 50, 3).tolist()),
             *zip(quarters(rng, -50, -1, 2).tolist()),
         ],

@@ -77,6 +77,7 @@ RESULTS = {
 
 STREAMS = {
     "stderr": COMPLAIN,
+    "warned": [check("if f() != 1: warnings.warn(f'no {os.urandom(8)}')")],
     "logging": [locked("logging.warning('started')"), check("if f() != 1: logging.error('no')")],
     "log_handler": [
         locked("log = logging.Logger('a')\nlog.addHandler(logging.StreamHandler())"),
@@ -263,7 +264,7 @@ SURROUNDINGS = {
 # Those in docs/plain-nbgrader.md, each with the right and the wrong student's marks from stock
 # nbgrader, and then from foldlab.
 DIFFERENT = {
-    "warning": (f"warnings.warn('old')\n{OK}", (0, 0), (1, 0)),
+    "warning": (f"import numpy\nnumpy.log(0)\n{OK}", (0, 0), (1, 0)),
     "noisy_answer": (
         [answer("def noisy(): print('hm', file=sys.stderr)"), check(f"noisy()\n{OK}")],
         (0, 0),

@@ -163,6 +163,29 @@ def test_a_comparison_with_letters_is_a_choice_and_one_with_a_formula_is_not_jud
     assert "recorded, not judged" in reply and "Is C never so?" not in reply
 
 
+@pytest.mark.parametrize(
+    "right, test",
+    [("'B'", "answer.value.strip().upper() == 'B'"), ("True", "answer.value is True")],
+)
+def test_one_letter_or_a_truth_value_is_a_choice_however_it_is_tested(
+    checked, tmp_path, right, test
+):
+    edit_tests(checked, 'expect_choice(answer.value, "AC")', f"assert {test}")
+    master = checked / "source/lab/lab.ipynb"
+    master.write_text(master.read_text().replace("{'A', 'C'}", right))
+    (student,) = hooked(checked, tmp_path, "s1")
+    assert "recorded, not judged" in student.commit(Work(checked)).push()
+
+
+def test_inputs_that_a_test_types_one_by_one_are_held_back_too(checked, tmp_path):
+    loop = "for (n,), got in answer.each([(n,) for n in (1, 2, 4, 5, 6, 7, 7771, 7773)]):"
+    edit_tests(checked, loop, "for n in (1, 2, 4, 7771):\n            got = answer(n)")
+    work = Work(checked).answer(triple="triple = {1: 3, 2: 6, 4: 12}.get")
+    (result,) = grade(checked, work.save(tmp_path / "a.ipynb"))
+    exercise = result["exercises"]["triple"]
+    assert exercise["score"] == 0 and "secret input" in exercise["message"]
+
+
 def test_plain_asserts_are_derived_too(checked, tmp_path):
     edit_tests(checked, "import bisect", "import bisect\nimport pytest")
     edit_tests(checked, RATE_TEST, "assert answer.value == pytest.approx(2**0.5 - 1, abs=0.001)")

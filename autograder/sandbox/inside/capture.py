@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import linecache
 import os
 import sys
 import traceback
@@ -107,8 +108,17 @@ def is_from_student() -> bool:
 
 
 def is_incidental() -> bool:
-    """Whether what is being written is a warning, or comes from the student's own code."""
-    return is_from_student() or any(file.endswith("warnings.py") for file in running_files())
+    """Whether what is being written comes from the student's code, or is a library's warning."""
+    if is_from_student():
+        return True
+    stack = list(traceback.walk_stack(None))
+    is_warning = [frame.f_code.co_filename.endswith("warnings.py") for frame, _ in stack]
+    if not any(is_warning):
+        return False
+    # A test that calls `warn` itself is reporting a wrong answer.
+    frame, line = stack[len(stack) - is_warning[::-1].index(True)]
+    file = frame.f_code.co_filename
+    return not (file.startswith(GIVEN_FILE) and "warn(" in linecache.getline(file, line))
 
 
 def describe(error: BaseException) -> Failure:
