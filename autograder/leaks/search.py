@@ -92,7 +92,7 @@ def markers_in(text: str) -> Iterator[str]:
         if marker := MARKER.search(line):
             sides = line[: marker.start()], line[marker.end() :]
             if not all(map(WORD_OR_QUOTE.search, sides)):
-                yield marker[0]
+                yield marker[0].strip()
 
 
 def has_seed(text: str, seed: str) -> bool:

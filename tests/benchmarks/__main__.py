@@ -9,12 +9,14 @@ import shutil
 import statistics
 import sys
 import tempfile
+import time
 from collections import defaultdict
 from pathlib import Path
 
 from tests.benchmarks.classes import Classes
 from tests.benchmarks.timing import median, timed
-from tests.pushing import NO_OFFSET, hooked
+from tests.kernels import kernel_in
+from tests.pushing import NO_OFFSET, NO_OFFSET_HINT, hooked
 from tests.support import ROOT, Work, auto_scores
 
 USUAL, LARGE = [*map(int, sys.argv[1:]), *(200, 2000)[len(sys.argv) - 1 :]]
@@ -33,8 +35,8 @@ def against(stock, ours):
 
 
 def growth(usual, large):
-    time, memory = large.seconds / usual.seconds, large.megabytes / max(usual.megabytes, 1)
-    return f"{time:.1f} times the time and {memory:.2f} times the memory of {USUAL}"
+    longer, memory = large.seconds / usual.seconds, large.megabytes / max(usual.megabytes, 1)
+    return f"{longer:.1f} times the time and {memory:.2f} times the memory of {USUAL}"
 
 
 def autograde(root, name):
@@ -105,7 +107,7 @@ def push(classes, root):
 
     def once():
         student.commit(Work(root).answer(affine=f"{NO_OFFSET}  # {next(attempts)}"))
-        return timed(GIT, "push", student.remote, "HEAD", cwd=student.folder, says="18/20")
+        return timed(GIT, "push", student.remote, "HEAD", cwd=student.folder, says=NO_OFFSET_HINT)
 
     return median(once, 5)
 
@@ -116,7 +118,7 @@ def rush(classes):
     for student in students:
         student.commit(Work(root).insert_after("setup", f"# {student.folder.name}"))
     pushes = "".join(f"git -C {each.folder} push {each.remote} HEAD & " for each in students)
-    cost = timed("/bin/sh", "-c", f"{pushes}wait", cwd=folder, says="20/20")
+    cost = timed("/bin/sh", "-c", f"{pushes}wait", cwd=folder, says="recorded, not judged")
     assert len(auto_scores(root)) == RUSH
     row(f"{RUSH} pushes at once, until the last has its marks", cost)
 
@@ -136,6 +138,31 @@ def endless_loop(classes):
         row(f"a loop in {place} submission of {USUAL}", runs, f"adds {added:.1f} s of {limit:g}")
 
 
+def checks(classes):
+    """Each check on the master's answer, and on that answer spoiled so that no edit mends it."""
+    passing, failing = [], []
+    for name in classes.simulations:
+        work = Work(classes.course.root, name)
+        with kernel_in(classes.course.root / "assignments" / name) as run_cell:
+            for cell in work.cells:
+                if cell["cell_type"] != "code" or "picture" in cell["metadata"].get("tags", ()):
+                    continue
+                began = time.perf_counter()
+                said = run_cell(cell["source"])
+                if said.startswith("✓"):
+                    passing.append(time.perf_counter() - began)
+                    exercise = said.split()[1]
+                    if "return " in work[exercise]:
+                        run_cell(work[exercise].replace("return ", "return 'no', 'no', "))
+                        began = time.perf_counter()
+                        assert run_cell(cell["source"]).startswith("✗")
+                        failing.append(time.perf_counter() - began)
+                        run_cell(work[exercise])
+    for what, times in (("passing", passing), ("failing", failing)):
+        figures = f"median {statistics.median(times):.3f} s, longest {max(times):.3f} s"
+        row(f"{len(times)} {what} checks, with the trip to the kernel", figures)
+
+
 def authoring(classes):
     row("`foldlab init`", timed("foldlab", "init", root := classes.new_folder(), cwd=ROOT))
     for command in ("build", "verify", "publish ../published", "--help"):
@@ -147,6 +174,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         classes = Classes(Path(folder))
         print("| what, and how many submissions | time, peak memory | |\n|---|---|---|")
+        checks(classes)
         lessons(classes, *ordinary_course(classes))
         _, usual, large = (a_term(classes, size) for size in (1, USUAL, LARGE))
         for command in usual:
