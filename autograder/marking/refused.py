@@ -18,6 +18,7 @@ WHAT: dict[Kind, str] = {
     "socket": "a socket or network connection",
     "call": "a system call",
     "program": "something to a program that the notebook ran",
+    "pool": "so many processes or threads",
 }
 REMEDIES: dict[Kind, str] = {
     "file": " To allow reading it, see read_paths in course.yml.",
@@ -35,6 +36,8 @@ def hold_refused(exercises: dict[MasterCell, Exercise], first: Run) -> dict[Mast
     for check, exercise in exercises.items():
         is_attempted = not (check.answer and first.plan.answer_cell(check).is_blank)
         has_lost = exercise.is_wrong or (exercise.status == "blank" and is_attempted)
+        if check in first.brief_choices:
+            continue  # it has its value, and a hold would tell a push that it is wrong
         if has_lost and (refusal := next(refusals_behind(check, first), None)):
             message = f"A person must mark this: the sandbox refused {describe(refusal, seen)}."
             message += REMEDIES.get(refusal.kind, "")
@@ -62,7 +65,9 @@ def refusals_behind(check: MasterCell, run: Run) -> Iterator[Refusal]:
         # A given cell that carries on after a refusal does so for the master too.
         if placed.is_students or placed.master_cell is check or run.failure_in(placed):
             met += found.get(labels[placed], [])
-    yield from filter(is_refused, met)
+    # A large pool is honest work. Calling fork without end is a mistake, like an endless loop.
+    forks = "fork(" in run.plan.answer_cell(check).cell.source
+    yield from (each for each in met if is_refused(each) and not (forks and each.kind == "pool"))
     # A file may be missing because the cell that was to fetch it was refused.
     missing = {os.path.basename(each.path) for each in met if not is_refused(each)} - {""}
     for placed in run.plan.code:

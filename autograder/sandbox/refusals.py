@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from autograder.sandbox.messages import Execute, Reply, Request
 
 # "missing" is a file that was not found. It is a refusal only if the sandbox hid it.
-Kind = Literal["file", "link", "metadata", "socket", "call", "program", "missing"]
+Kind = Literal["file", "link", "metadata", "socket", "call", "program", "pool", "missing"]
 
 NOTES = "refusals"
 MAX_NOTES_BYTES = 50_000
@@ -64,10 +64,10 @@ class RefusalLog:
         self.found = found
         self.read_so_far = {str(folder / NOTES): 0, str(folder / "stderr"): 0}
 
-    def collect(self, request: Request, reply: Reply) -> None:
+    def collect(self, request: Request, reply: Reply, has_too_many: bool) -> None:
         """File the refusals since the last request under this one."""
         notes, printed = map(self.read_new, self.read_so_far)
-        refusals = []
+        refusals = [Refusal("pool")] if has_too_many else []
         if notes:
             with contextlib.suppress(OSError):
                 (self.folder / NOTES).unlink()  # to make room for the next request's

@@ -16,7 +16,7 @@ from autograder.sandbox.fork_server import ForkServer, NoSandbox
 from autograder.sandbox.layout import FLAT, Layout
 from autograder.sandbox.messages import Call, Channel, Execute, Reply, Request
 from autograder.sandbox.refusals import RefusalLog, Refusals
-from autograder.sandbox.watch import TICK, Watch
+from autograder.sandbox.watch import TICK, TooMany, Watch
 from autograder.values.failures import OutOfPatience, Stopped
 
 REPLIES = msgspec.msgpack.Decoder(Reply)
@@ -81,7 +81,7 @@ class Session:
     def ask(self, request: Request) -> Reply:
         """Send a request and return the reply. Raise Stopped on a crash or a broken limit."""
         self.watch.restart()
-        reply = Reply()
+        reply, has_too_many = Reply(), False
         try:
             self.channel.send(request)
             reply = REPLIES.decode(self.channel.receive())
@@ -92,10 +92,11 @@ class Session:
         except (ConnectionError, msgspec.MsgspecError, UnicodeError, RecursionError):
             raise self.stop(Stopped(cause_of_death(self.close()))) from None
         except Stopped as stopped:
+            has_too_many = isinstance(stopped, TooMany)
             raise self.stop(stopped) from None
         finally:
             if self.listeners:  # an unconfined shell has none, and is refused nothing
-                self.refusals.collect(request, reply)
+                self.refusals.collect(request, reply, has_too_many)
         return reply
 
     def stop(self, stopped: Stopped) -> Stopped:

@@ -20,6 +20,10 @@ MEGABYTE = 2**20
 BUSY = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 
 
+class TooMany(Stopped):
+    """The limit on processes or threads was passed. A course cannot set that limit."""
+
+
 class Watch:
     def __init__(self, group: int, folders: dict[Path, set[str]], limits: Limits) -> None:
         self.group = group
@@ -82,7 +86,7 @@ class Watch:
         if not is_alive:
             raise ConnectionError("the shell has died")
         if len(processes) > MAX_PROCESSES or threads > MAX_THREADS:
-            raise Stopped(f"started more than {MAX_PROCESSES} processes or {MAX_THREADS} threads")
+            raise TooMany(f"started more than {MAX_PROCESSES} processes or {MAX_THREADS} threads")
         allowed = (2 * self.limits.memory_mb + len(processes) * 100) * MEGABYTE  # shell and probe
         # The quick count has the pages that forks share once for each fork.
         if memory > allowed and sum(map(share_of_memory, processes)) > allowed:

@@ -39,6 +39,7 @@ REFUSED = {
         "t = threading.Thread(target=lambda: socket.socket()); t.start(); t.join()",
         "a socket",
     ),
+    "a large pool": ("__import__('multiprocessing').Pool(60).map(abs, range(60))", "processes"),
     "then a crash": ("try: socket.socket()\n    finally: os._exit(1)", "a socket"),
 }
 ORDINARY = {
@@ -122,7 +123,8 @@ def test_a_refusal_in_another_cell_holds_only_what_depends_on_it(marked, case):
 
 
 def test_the_message_does_not_carry_out_a_hidden_input(marked):
-    assert marked["input"]["double"]["message"].endswith("/input' + str(x), 'w').")
+    quoted, remedy = marked["input"]["double"]["message"].split(" To allow")
+    assert quoted.endswith("/input' + str(x), 'w').") and "read_paths" in remedy
 
 
 def test_an_assert_cell_is_held_without_quoting_its_hidden_part(tmp_path, places):
