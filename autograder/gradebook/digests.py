@@ -31,20 +31,25 @@ def work_digest(files: Files) -> str:
 
 def marking_digest(course: Course, master: Master, options: object) -> str:
     """A hash of the master, its tests, the reference, the settings and the grader itself."""
-    settings, own_tests = course.settings, course.tests_for(master.assignment).name
-    tests = files_under(course.hidden_tests)
-    files = [
-        *((name, path) for name, path in tests if name == own_tests or name[:5] != "test_"),
-        *files_under(course.root / "reference"),
-        *master.given_files().items(),
-        *files_under(Path(__file__).parents[1]),
-    ]
+    settings = course.settings
+    files = [*course_files(course, master), *files_under(Path(__file__).parents[1])]
     facts = (
         [(cell.grade_id, cell.source, cell.solution, cell.metadata) for cell in master.cells],
         (settings.seed, settings.limits, settings.trust, settings.network, settings.read_paths),
         (master.metadata, options, granted_files(course), course.passed_variables),
     )
     return quick_digest(files, facts)
+
+
+def course_files(course: Course, master: Master) -> list[tuple[str, Path]]:
+    """The tests, the reference and the given files that a master's marks depend on."""
+    own_tests = course.tests_for(master.assignment).name
+    tests = files_under(course.hidden_tests)
+    return [
+        *((name, path) for name, path in tests if name == own_tests or name[:5] != "test_"),
+        *files_under(course.root / "reference"),
+        *master.given_files().items(),
+    ]
 
 
 def quick_digest(files: Iterable[tuple[str, Path]], facts: object = None) -> str:

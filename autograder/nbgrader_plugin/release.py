@@ -122,11 +122,12 @@ class GenerateAssignment(converters.GenerateAssignment):  # type: ignore[misc]
     def make(self, names: list[str]) -> list[Release]:
         """Make the releases in memory, and refuse if any would give something away."""
         releases = [Staging(coursedir=self.coursedir, parent=self).release(name) for name in names]
-        masters = {name: masters_of(self, name) for name in names}
+        masters = {release.folder: masters_of(self, release.assignment) for release in releases}
         derived = practice_files(course_at(self.coursedir), masters)
         for release in releases:
-            own = derived.get(release.assignment, {})
-            release.files |= {release.folder / name: content for name, content in own.items()}
+            release.files |= {
+                path: derived[path] for path in derived if path.parent == release.folder
+            }
         require_no_leaks(self, {release.assignment: release.files for release in releases})
         return releases
 

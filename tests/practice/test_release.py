@@ -33,6 +33,18 @@ def test_verify_passes_and_a_second_build_changes_nothing(checked):
         assert beside_master == (checked / "assignments/lab" / name).read_bytes()
 
 
+def test_a_data_file_that_was_edited_or_is_out_of_date_is_derived_again(checked):
+    data = checked / "assignments/lab/practice.json"
+    before = data.read_text()
+    data.write_text(before.replace("You add 2.", "You add 3."))
+    assert "practice.json" in run("foldlab", "build", "--check", cwd=checked, status=1).stdout
+    run("foldlab", "build", cwd=checked)
+    assert data.read_text() == before
+    edit_tests(checked, "You add 2.", "You add two.")
+    run("foldlab", "build", cwd=checked)
+    assert "You add two." in data.read_text()
+
+
 def test_no_right_value_can_be_read_in_the_release(built_checked):
     text = "".join(path.read_text() for path in built_checked.glob("assignments/lab/*.*"))
     assert not re.findall(r"\b48271\b|\b0\.41421|crimson|teal\b|w \* x\) \* x|7771", text)
