@@ -16,7 +16,7 @@ from autograder.marking.sitting import Conditions, Sitting
 from autograder.notebook.master import MasterCell
 from autograder.notebook.repair import Placed
 from autograder.sandbox.messages import Reply
-from autograder.values.failures import Failure
+from autograder.values.failures import STOPPED, Failure
 from autograder.values.show import show
 
 if TYPE_CHECKING:
@@ -60,6 +60,7 @@ class Run:
             MasterCell, str
         ] = {}  # why each failed, in none of the student's words
         self.shown: set[MasterCell] = set()  # checks to test on the shown inputs
+        self.stops: dict[Placed, Reply] = {}  # replies to keep from an earlier run
         self.steps: list[Placed] = []
         self.made: dict[str, bytes] = {}
         self.room = MAX_KEPT_OUTPUT  # how many more characters of the student's output to keep
@@ -102,12 +103,18 @@ class Run:
         second = Run(self.plan, self.conditions, self.suite, self.student)
         second.shown = functions | {check for check in checks if check.is_function}
         second.hung = set(self.hung)
+        # A cell that was stopped is cut short from then on, so only this run saw why.
+        second.stops = {
+            placed: reply
+            for placed, reply in self.replies.items()
+            if reply.failure and reply.failure.name == STOPPED and not reply.outputs
+        }
         second.sitting.forks = False  # no mark depends on this run, so that time can be saved
         second.run(steps, checks)
         return second
 
     def run_cell(self, placed: Placed) -> Reply:
-        reply = self.sitting.run(placed)
+        reply = self.stops.get(placed, self.sitting.run(placed))
         if placed.is_students:
             self.room -= sum(len(text) for output in reply.outputs for text in output.data.values())
             if self.room <= 0:

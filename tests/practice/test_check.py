@@ -85,6 +85,7 @@ WRONG = [
     ("table", "[[48271, 0.25], [0, -3]]", "You swapped rows and columns."),
     ("both", "return -2 * a, -a * b", "Where is b in your sum? Apart from that"),
     ("double", "return np.float64(n) / 0", "A nan or inf comes from"),
+    ("rate", "1 / 0", "The cell that defines rate raised ZeroDivisionError"),
     ("rate", "0.41", "It is close. Give more decimal places."),
     ("rate", "1.414", "That is the root itself."),
     ("colours", "{'crimson', 'blue'}", "that is not right"),

@@ -123,6 +123,14 @@ def test_a_wrong_choice_causes_no_second_run_that_a_student_could_time(built_che
     assert float(full) > float(less) and cells == as_many
 
 
+def test_a_cell_that_had_to_be_stopped_is_still_blamed_after_the_second_run(
+    built_checked, tmp_path
+):
+    work = Work(built_checked).answer(rate="import os\nos._exit(3)\nrate = 0.414")
+    (result,) = grade(built_checked, work.save(tmp_path / "a.ipynb"))
+    assert "The cell that defines rate made Python exit" in result["exercises"]["rate"]["message"]
+
+
 def test_stock_nbgrader_gives_nothing_for_a_derived_check(checked):
     Work(checked).submit("s1")
     (checked / "nbgrader_config.py").write_text("")
