@@ -272,7 +272,9 @@ def test_a_master_may_need_another_kernel_or_the_header(tmp_path):
 
 def test_a_master_is_run_only_when_it_has_changed_and_never_by_a_check(course, tmp_path):
     log = tmp_path / "runs"
-    counted = f"open({str(log)!r}, 'a').write('.'); expect(answer.value, 55)"
+    # The test is also run on a stand-in, to learn what it asks. Only a master gives it a number.
+    count = f"open({str(log)!r}, 'a').write('.' * isinstance(answer.value, int))"
+    counted = f"{count}; expect(answer.value, 55)"
     replace_in(course / "tests/hidden/test_lab1.py", "expect(answer.value, 55)", counted)
     build(course, "--check")
     assert not log.exists()
