@@ -614,7 +614,9 @@ CPU_SECONDS = 0.9
 WALL_SECONDS = 4  # for one copy that hangs, or a busy machine
 FEWEST_INPUTS = 4  # with fewer, too many edits would pass by chance
 FEWEST_STEPS = 3_000  # lines that a copy may run, on top of three times the original's
-LONGEST = 100_000  # items in a list or bits in a number, since an edit may double one for ever
+# One step cannot be interrupted, and may square a list's length, or multiply it by a number.
+LONGEST = 2_000  # items in a list, or bits in a number
+LARGEST_FACTOR = 10_000
 FILE = "<edited copy>"
 
 LIBRARIES = {
@@ -761,7 +763,7 @@ class Search:
         if frame.f_code.co_filename != FILE:
             return None
         self.steps += 1
-        if self.steps > self.most_steps or any(map(is_huge, frame.f_locals.values())):
+        if self.steps > self.most_steps or could_explode(list(frame.f_locals.values())):
             raise Runaway
         return self.count_step
 
@@ -785,12 +787,12 @@ def fresh(value: Any) -> Any:
     return value if callable(value) or isinstance(value, ModuleType) else copy.deepcopy(value)
 
 
-def is_huge(value: Any) -> bool:
-    if type(value) is int:
-        return value.bit_length() > LONGEST
-    if type(value) is np.ndarray:
-        return value.size > 100 * LONGEST
-    return type(value) in (list, tuple, str) and len(value) > LONGEST
+def could_explode(values: list[Any]) -> bool:
+    lengths = [len(each) for each in values if type(each) in (list, tuple, str)]
+    sizes = [each.size for each in values if type(each) is np.ndarray]
+    largest = max((abs(each) for each in values if type(each) is int), default=0)
+    is_long = max(*lengths, *sizes, largest.bit_length(), 0) > LONGEST
+    return is_long or (bool(lengths) and largest > LARGEST_FACTOR)
 
 
 def compiled(definition: ast.FunctionDef) -> CodeType:

@@ -106,8 +106,8 @@ class Judgement:
         if not (known or self.was_stopped):
             hints = hints_on(self.answer, reported.error, reported.call, slips)
         message = reported.message.text(about_ending(self.answer, reported.call), *hints)
-        slip = known.name if known else None
-        return replace(exercise, message=message, slip=slip, behaviour=behaviour)
+        slip, hint = (known.name, known.hint) if known else (None, "")
+        return replace(exercise, message=message, slip=slip, hint=hint, behaviour=behaviour)
 
     def passes(self, test: pytest.Function, then: pytest.Function | None) -> bool | None:
         """Run one test, and return whether it passed, or None if it was skipped."""

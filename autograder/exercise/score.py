@@ -19,6 +19,11 @@ class Exercise(Struct, frozen=True):
     cell: str = ""  # the grade id of the cell that holds the points
     behaviour: str = ""  # the same for two wrong answers that fail in the same way
     is_choice: bool = False  # a few guesses would find it, so a push's reply keeps its verdict back
+    hint: str = ""  # the slip's, which is also a line of the message
+
+    @property
+    def without_hint(self) -> str:
+        return self.message.replace(f"\n{self.hint}", "", 1) if self.hint else self.message
 
     @property
     def is_wrong(self) -> bool:

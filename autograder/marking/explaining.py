@@ -75,10 +75,13 @@ def reworded(
         return replace(marked, message=seen.message if seen.status == "error" else NOT_JUDGED)
     summary = first.summaries.get(check, f"{check.name} is not right.")
     if not seen.is_wrong:
-        return replace(marked, message=f"{summary}\n{remark}".strip(), slip=None, behaviour="")
+        message = f"{summary}\n{remark}".strip()
+        return replace(marked, message=message, slip=None, hint="", behaviour="")
     lines = [seen.message, remark]
     # A slow shown call is interrupted early, so its message does not tell which limit was passed.
     if check in first.hung and summary.removeprefix(check.name) not in seen.message:
         lines.insert(0, summary)
     message = "\n".join(filter(None, lines))
-    return replace(marked, message=message, slip=seen.slip, behaviour=seen.behaviour)
+    return replace(
+        marked, message=message, slip=seen.slip, hint=seen.hint, behaviour=seen.behaviour
+    )

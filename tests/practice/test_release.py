@@ -131,6 +131,15 @@ def test_a_cell_that_had_to_be_stopped_is_still_blamed_after_the_second_run(
     assert "The cell that defines rate made Python exit" in result["exercises"]["rate"]["message"]
 
 
+def test_feedback_and_the_report_set_a_hint_apart_from_the_data_below_it(checked):
+    Work(checked).answer(slope="slope = w * x**2 + w**2").submit("s1")
+    run("nbgrader", "autograde", "lab", cwd=checked)
+    run("nbgrader", "generate_feedback", "lab", cwd=checked)
+    run("foldlab", "report", cwd=checked)
+    assert "<b>Hint.</b> Where is the bend?" in (checked / "feedback/s1/lab/lab.html").read_text()
+    assert "“Where is the bend?”" in (checked / "report.html").read_text()
+
+
 def test_stock_nbgrader_gives_nothing_for_a_derived_check(checked):
     Work(checked).submit("s1")
     (checked / "nbgrader_config.py").write_text("")
