@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
+from autograder.listing import Listing, read_listing
 from autograder.settings import CannotRun as CannotRun
 from autograder.settings import Limits as Limits
 from autograder.settings import Settings as Settings
@@ -23,6 +24,7 @@ class Course(Struct, frozen=True):
     source: Path
     private: tuple[Path, ...] = ()  # where nbgrader's config has put answers or marks
     autograded: str = "autograded/{student}/{assignment}"  # where nbgrader runs a notebook
+    listing: Listing = field(default_factory=Listing)
 
     @property
     def hidden_tests(self) -> Path:
@@ -57,8 +59,18 @@ class Course(Struct, frozen=True):
         folder = self.autograded.replace("{assignment}", assignment).replace("{student}", student)
         return Path(os.path.normpath(self.root / folder))
 
+    def in_source(self) -> set[str]:
+        return {path.parent.name for path in self.source.glob("[!.]*/*.ipynb")}
+
+    @property
+    def removed(self) -> set[str]:
+        """The assignments that were built, and have since left course.yml or source/."""
+        dropped = set(self.listing.dropped) - self.settings.assignments.keys()
+        has_masters = self.listing.built and self.source.is_dir()
+        return dropped | (set(self.listing.built) - self.in_source() if has_masters else set())
+
     def assignment_names(self) -> list[str]:
-        return sorted({path.parent.name for path in self.source.glob("[!.]*/*.ipynb")})
+        return sorted(self.in_source() - self.removed)
 
     def with_settings(self, **changes: Any) -> "Course":
         settings = msgspec.structs.replace(self.settings, **changes)
@@ -67,6 +79,8 @@ class Course(Struct, frozen=True):
     def require_assignments(self, names: list[str], where: str) -> None:
         known = self.assignment_names()
         for name in names:
+            if name in self.removed:
+                raise CannotRun(f"{where}: {name} has been removed from course.yml or source/.")
             if name not in known:
                 raise CannotRun(f"{where}: no assignment `{name}`. {suggestion(name, known)}")
 
@@ -87,8 +101,13 @@ def load_course(root: Path, source: str = "source") -> Course:
     """Read the course at `root`. Without a course.yml, it has the default settings."""
     root = root.resolve()
     path = root / CONFIG_NAME
-    course = Course(root, read_settings(path) if path.exists() else Settings(), root / source)
-    with_settings = [name for name, said in course.settings.assignments.items() if said]
+    settings = read_settings(path) if path.exists() else Settings()
+    course = Course(root, settings, root / source, listing=read_listing(root))
+    with_settings = [
+        name
+        for name, said in settings.assignments.items()
+        if said and name not in course.listing.built and not (root / "assignments" / name).is_dir()
+    ]
     if course.source.is_dir():  # under a custom directory_structure, it is elsewhere
         course.require_assignments(with_settings, f"{path}: assignments")
     return course

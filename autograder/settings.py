@@ -44,14 +44,19 @@ class Assignment(Section, frozen=True):
     due: str | None = None
     extensions: dict[str, str] | None = None  # by student: their own due date
     withhold: bool = False  # a push is marked, but its marks are not shown until it is due
+    exam: bool = False  # it is withheld, and no solution of the master's ever stands in
     groups: bool | None = None
     practice: Literal["full", "form"] = "full"  # what its checks judge; an exam's judge only form
     reveal: tuple[str, ...] = ()  # files that are released although they hold a solution or a test
 
     @property
+    def is_withheld(self) -> bool:
+        return self.withhold or self.exam
+
+    @property
     def is_for_groups(self) -> bool:
         """Whether the roster's groups share hand-ins. By default, they do not share an exam."""
-        return not self.withhold if self.groups is None else self.groups
+        return not self.is_withheld if self.groups is None else self.groups
 
 
 class Settings(Section, frozen=True):

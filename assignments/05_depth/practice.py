@@ -132,6 +132,18 @@ def callables_in(source: str) -> frozenset[str]:
     return frozenset(names)
 
 
+def classes_in(source: str) -> set[str]:
+    return {node.name for node in tree_of(source).body if isinstance(node, ast.ClassDef)}
+
+
+def code_behind(name: str, source: str) -> list[str]:
+    """Return the statements that bind a name, without their comments and layout."""
+    with contextlib.suppress(*UNPARSABLE):
+        binding = (node for node in tree_of(source).body if name in names_under(node).binds)
+        return [DOCSTRING.sub("", ast.unparse(node)) for node in binding]
+    return []
+
+
 @lru_cache(maxsize=1024)
 def tools_in(source: str) -> frozenset[str]:
     """Return the names of the functions and classes that a cell defines, and of its imports."""
@@ -178,6 +190,223 @@ def added_definitions(edited: str, original: str) -> str:
     return "\\n".join(kept)
 '''
 
+SOURCES["foldlab_practice.notebook.rules"] = '''"""Find where an answer names something that its exercise forbids. The code is read, not run."""
+
+import ast
+import builtins
+import contextlib
+import io
+import keyword
+import tokenize
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from foldlab_practice.notebook.code import (
+    FUNCTIONS,
+    IMPORTS,
+    bound_by,
+    callables_in,
+    changed_by,
+    names_under,
+    tree_of,
+)
+
+Dotted = tuple[str, ...]
+BY_NAME = ("getattr", "__import__", "import_module")  # their last text is a name, and no string
+BINDS_FOR_SURE = (ast.Assign, ast.ClassDef, *FUNCTIONS, *IMPORTS)
+
+
+class Code(NamedTuple):
+    """A cell or a file."""
+
+    source: str
+    is_students: bool = True
+    file: str = ""
+
+
+class Statement(NamedTuple):
+    node: ast.stmt
+    code: Code
+
+
+class Mention(NamedTuple):
+    parts: Dotted
+    line: int
+    is_own: bool = False  # whether it starts with a global name that the student defined
+
+
+class Use(NamedTuple):
+    word: str
+    function: str
+    line: int
+    text: str
+    file: str
+
+
+def first_use(
+    name: str, words: Collection[str], cells: Sequence[Code], modules: Mapping[str, Code]
+) -> Use | None:
+    """Find a forbidden word in the answer `name`, or in the student's code that it uses.
+
+    `cells` have run in this order, and `modules` are the student's own files, by module name.
+    """
+    return next(Reading(name, words, modules).uses(Scope(cells)), None)
+
+
+def definition_of(name: str, scope: list[Statement]) -> list[Statement]:
+    """List the statements that give a name its last value: those that bind it, or add to it."""
+    found = []
+    for statement in reversed(scope):
+        node = statement.node
+        match node:
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name(receiver)))) if receiver == name:
+                found.append(statement)
+            case ast.Assign([ast.Attribute(ast.Name(receiver))]) if receiver == name:
+                found.append(statement)
+            case _ if name in changed_by(node):
+                found.append(statement)
+                names = names_under(node)
+                is_new = name not in names.uses or not isinstance(node, ast.Assign)
+                if isinstance(node, BINDS_FOR_SURE) and name in names.binds and is_new:
+                    break
+    return found[::-1]
+
+
+def imports_under(top: ast.AST) -> Iterator[tuple[str, Dotted, int]]:
+    """Yield the name that each import binds, the full name that it imports, and its line."""
+    for node in ast.walk(top):
+        for alias in node.names if isinstance(node, IMPORTS) else ():
+            package = getattr(node, "module", None)
+            full = tuple(f"{package}.{alias.name}".split(".") if package else alias.name.split("."))
+            is_short = isinstance(node, ast.Import) and not alias.asname
+            yield bound_by(alias), full[:1] if is_short else full, alias.lineno
+
+
+def dotted(node: ast.expr) -> Dotted:
+    """Return a.b.c as its parts. The first is "" if it is not a name, as in f(x).b."""
+    if isinstance(node, ast.Attribute):
+        return (*dotted(node.value), node.attr)
+    return (node.id,) if isinstance(node, ast.Name) else ("",)
+
+
+class Scope:
+    """The statements of a notebook or of one module, and the names that they import."""
+
+    def __init__(self, cells: Sequence[Code]) -> None:
+        self.statements = [Statement(n, code) for code in cells for n in tree_of(code.source).body]
+        imports = [found for each in self.statements for found in imports_at_top(each)]
+        self.imported = {name: full for name, full, _ in imports}
+        self.stars = [full[:-1] for name, full, _ in imports if name == "*"]
+        self.definitions: dict[str, list[Statement]] = {}
+
+    def definition_of(self, name: str) -> list[Statement]:
+        if name not in self.definitions:
+            self.definitions[name] = definition_of(name, self.statements)
+        return self.definitions[name]
+
+    def is_own(self, name: str) -> bool:
+        """Whether the student gave a global name its value, other than by importing it."""
+        binding = (
+            each for each in self.definition_of(name) if name in names_under(each.node).binds
+        )
+        return any(each.code.is_students and not any(imports_at_top(each)) for each in binding)
+
+    def mentions(self, statement: Statement) -> Iterator[Mention]:
+        """Yield the names in a statement. An imported one comes in full, and as it was typed."""
+        inner = list(imports_under(statement.node))
+        imported = self.imported | {name: full for name, full, _ in inner}
+        outer = names_under(statement.node).uses | {name for name, _, _ in inner}
+        yield from (Mention(full, line) for _, full, line in inner)
+        for node in ast.walk(statement.node):
+            match node:
+                case ast.Call(called, [*_, ast.Constant(str(text))]) if (
+                    dotted(called)[-1] in BY_NAME
+                ):
+                    yield Mention(tuple(text.split(".")), node.lineno)
+                case ast.Name(ctx=ast.Load()) | ast.Attribute(ctx=ast.Load()):
+                    first, *rest = parts = dotted(node)
+                    if first in outer:
+                        is_own = self.is_own(first)
+                        yield Mention(parts, node.lineno, is_own)
+                        origins = [] if is_own else self.origins(first, imported)
+                        yield from (Mention((*each, *rest), node.lineno) for each in origins)
+                    elif first not in ("self", "cls") or len(rest) > 1:  # a local is no library's
+                        yield Mention(("", *rest), node.lineno)
+
+    def origins(self, name: str, imported: Mapping[str, Dotted]) -> list[Dotted]:
+        if name in imported:
+            return [imported[name]]
+        is_known = hasattr(builtins, name) or self.definition_of(name)
+        return [] if is_known else [(*star, name) for star in self.stars]
+
+
+class Reading:
+    def __init__(self, name: str, words: Collection[str], modules: Mapping[str, Code]) -> None:
+        self.name = name
+        self.words = words
+        self.modules = {module: Scope([code]) for module, code in modules.items()}
+
+    def uses(self, scope: Scope) -> Iterator[Use]:
+        waiting = [(each, scope) for each in scope.definition_of(self.name)]
+        if not scope.is_own(self.name) and (origin := scope.imported.get(self.name)):
+            waiting = list(self.in_a_module(origin)) or waiting
+        seen = set()
+        while waiting:
+            statement, scope = waiting.pop(0)
+            if statement.node not in seen and statement.code.is_students:
+                seen.add(statement.node)
+                mentions = list(scope.mentions(statement))
+                yield from sorted(self.uses_in(statement, mentions), key=lambda use: use.line)
+                for mention in mentions:
+                    waiting += self.in_a_module(mention.parts)
+                    waiting += [(each, scope) for each in helpers(mention, statement, scope)]
+
+    def in_a_module(self, parts: Dotted) -> Iterator[tuple[Statement, Scope]]:
+        """Yield the definition of `module.name`, if that module is the student's."""
+        if len(parts) > 1 and (module := self.modules.get(parts[0])):
+            yield from ((each, module) for each in module.definition_of(parts[1]))
+
+    def uses_in(self, statement: Statement, mentions: list[Mention]) -> Iterator[Use]:
+        lines, function = statement.code.source.splitlines(), getattr(statement.node, "name", "")
+        for parts, line, is_own in [*mentions, *keywords_in(statement)]:
+            # The student's own `sort` is not the forbidden one, but a ban on recursion names it.
+            named = ".".join(parts[1:] if is_own and parts[0] != self.name else parts)
+            for word in (word for word in self.words if f".{word}." in f".{named}."):
+                text = "".join(lines[line - 1 : line]).strip()[:200]
+                yield Use(word, function, line, text, statement.code.file)
+
+
+def helpers(mention: Mention, statement: Statement, scope: Scope) -> Iterator[Statement]:
+    """Yield the statements behind one of the student's own names.
+
+    A value may be worked out from an earlier cell's value, however that was made.
+    """
+    name, node = mention.parts[0], statement.node
+    is_tool = isinstance(getattr(node, "value", node), (ast.ClassDef, ast.Lambda, *FUNCTIONS))
+    for each in scope.definition_of(name) if mention.is_own else ():
+        if is_tool or name in callables_in(each.code.source) or each.code == statement.code:
+            yield each
+
+
+def imports_at_top(statement: Statement) -> Iterator[tuple[str, Dotted, int]]:
+    """The imports of a statement that bind global names."""
+    if not isinstance(statement.node, (ast.ClassDef, *FUNCTIONS)):
+        yield from imports_under(statement.node)
+
+
+def keywords_in(statement: Statement) -> Iterator[Mention]:
+    """Yield a statement's keywords and operators, with their lines."""
+    node = statement.node
+    lines = statement.code.source.splitlines(keepends=True)[node.lineno - 1 : node.end_lineno]
+    with contextlib.suppress(tokenize.TokenError, SyntaxError):
+        for token in tokenize.generate_tokens(io.StringIO("".join(lines)).readline):
+            if token.type == tokenize.OP or keyword.iskeyword(token.string):
+                yield Mention((token.string,), node.lineno + token.start[0] - 1)
+    for part in ast.walk(node):
+        if isinstance(part, ast.comprehension):  # before Python 3.12, an f-string is one token
+            yield Mention(("for",), part.iter.lineno)
+'''
+
 SOURCES["foldlab_practice.practice"] = '''"""The check under each answer. `foldlab build` releases this, and what it imports, as practice.py.
 
 It needs only numpy and sympy. The other names are for a lesson's released properties.
@@ -207,6 +436,7 @@ __all__ = [
 SOURCES["foldlab_practice.practice.checking"] = '''"""`check("NAME")`: judge one answer in a running notebook, as far as the released data allows."""
 
 import sys
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -215,6 +445,8 @@ from foldlab_practice.notebook.code import functions_in, uses_caret
 from foldlab_practice.practice import history
 from foldlab_practice.practice.data import DATA_FILE, Lesson, Practice, read_lesson
 from foldlab_practice.practice.functions import Attempt, FunctionCheck
+from foldlab_practice.practice.modules import names_in_module, require_rules_kept, source_of
+from foldlab_practice.practice.objects import require_properties
 from foldlab_practice.practice.sealed import FormulaCheck, expect_entries, expect_form, value_hint
 from foldlab_practice.practice.sources import functions_used_by
 from foldlab_practice.practice.verdicts import CheckFailed, NotAnswered
@@ -227,13 +459,14 @@ from foldlab_practice.values.advice import (
 )
 from foldlab_practice.values.compare import letters
 from foldlab_practice.values.failures import STOPPED, Failure
-from foldlab_practice.values.flat import BadData, as_data
+from foldlab_practice.values.flat import BadData, as_data, at_a_glance
 from foldlab_practice.values.libraries import is_from
-from foldlab_practice.values.messages import about_value
+from foldlab_practice.values.messages import NOT_JUDGED, about_value
+from foldlab_practice.values.opaque import holds_objects
 from foldlab_practice.values.verdicts import Hold
 
 Names = dict[str, Any]
-NOT_JUDGED = "recorded, not judged"
+RUN_ITS_CELL = "Run the cell that defines it, and then this one."
 
 
 def check(name: str) -> None:
@@ -263,12 +496,19 @@ def lesson_in(path: Path, changed: int) -> Lesson:
 def verdict_on(practice: Practice, lesson: Lesson, names: Names) -> str:
     """Return the line to print about an answer, or raise CheckFailed."""
     name = practice.name
-    failure, source = history.why_stale(name)
+    if practice.module:
+        names = names_in_module(practice, lesson)
+        failure, source = None, source_of(practice.module, lesson)
+    else:
+        failure, source = history.why_stale(name)
     if failure:
         advice = advice_for(practice, failure, source, names)
         raise CheckFailed("\\n".join(filter(None, [about_failed_cell(name, failure), *advice])))
     if name not in names:
-        raise NotAnswered(name, "Run the cell that defines it, and then this one.")
+        where = (
+            f"Define it in {practice.module}, and save that." if practice.module else RUN_ITS_CELL
+        )
+        raise NotAnswered(name, where)
     if names[name] is ...:
         raise NotAnswered(name, STUB_LEFT if source.count(f"{name} =") > 1 else "")
     try:
@@ -276,6 +516,7 @@ def verdict_on(practice: Practice, lesson: Lesson, names: Names) -> str:
             right = check_function(practice, lesson, names, source)
         else:
             right = check_value(practice, lesson, names, source)
+        require_rules_kept(practice, lesson)
     except Hold as hold:
         return f"· {name} is {NOT_JUDGED}: {hold}."
     return f"✓ {name} {right}." if practice.is_judged else f"· {name} is {NOT_JUDGED}."
@@ -289,9 +530,16 @@ def advice_for(practice: Practice, failure: Failure | None, source: str, names: 
 def check_value(practice: Practice, lesson: Lesson, names: Names, source: str) -> str:
     formula = None
     try:
-        got = as_data(names[practice.name])
+        got = as_data(at_a_glance(names[practice.name]))
     except BadData as error:
+        if "too large" in str(error):
+            raise Hold("it is too large for a check") from None
         raise CheckFailed(f"{practice.name} cannot be used: {error}.") from None
+    if holds_objects(got) and practice.kind == "value" and not practice.entries:
+        require_properties(practice, lesson, names)
+        return "is right in every way tried"
+    if isinstance(names[practice.name], Iterator):
+        raise Hold("trying it would use it up")
     try:
         expect_form(practice, got)
         if practice.kind == "choice":
@@ -318,6 +566,9 @@ def check_function(practice: Practice, lesson: Lesson, names: Names, source: str
         raise CheckFailed(f"{practice.name} should be a function.")
     if is_stub(names[practice.name]):
         raise NotAnswered(practice.name)
+    require_properties(practice, lesson, names)
+    if not practice.has_inputs:
+        return "is right in every way tried"
     run = FunctionCheck(practice, lesson, names)
     if run.reported is None:
         count = len(run.attempts)
@@ -333,6 +584,9 @@ def check_function(practice: Practice, lesson: Lesson, names: Names, source: str
 
 
 def is_stub(function: Any) -> bool:
+    if isinstance(function, type):
+        methods = [each for each in vars(function).values() if hasattr(each, "__code__")]
+        return bool(methods) and all(map(is_stub, methods))
     code = getattr(function, "__code__", None)
     is_empty = code is not None and len(code.co_code) < 40
     return is_empty and function.__code__.co_names == ("NotImplementedError",)
@@ -354,7 +608,7 @@ def hints_on(
     hints = [run.ending(attempt), *run.diagnosis()]
     if failure or attempt.got is None:
         return [*hints, *advice_for(run.practice, failure, source, run.names)]
-    if not run.practice.properties and all(trial.is_right for trial in run.trials()):
+    if not run.practice.properties and all(trial.is_right for trial in run.trials):
         return []  # it changed an argument, which needs no more words
     from foldlab_practice.practice.edits import line_to_edit  # most checks never need it
 
@@ -364,7 +618,7 @@ def hints_on(
 def wrong_earlier_answer(run: FunctionCheck) -> str:
     exercises, used = run.lesson.exercises, functions_used_by(run.practice.name, run.names)
     for name in list(exercises)[: list(exercises).index(run.practice.name)]:
-        if name in used and exercises[name].kind == "function":
+        if name in used and exercises[name].has_inputs:
             attempts = FunctionCheck(exercises[name], run.lesson, run.names).attempt_all()
             if not all(attempt.is_right for attempt in attempts):
                 return name
@@ -376,6 +630,7 @@ SOURCES["foldlab_practice.practice.closing"] = '''"""`marks()`, in a lesson's la
 import importlib.util
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -384,6 +639,7 @@ from pathlib import Path
 from foldlab_practice.practice import history
 from foldlab_practice.practice.checking import released_lesson
 from foldlab_practice.practice.data import Lesson
+from foldlab_practice.values.places import listed
 
 BY_GIT = "To hand in, save this notebook, commit it and push."
 BY_UPLOAD = (
@@ -398,11 +654,11 @@ def marks() -> None:
     lesson = released_lesson()
     name = this_notebook(lesson)
     if course := course_above(lesson.folder):
-        print(graded(course, name, as_last_run(lesson, name)), end="")
+        print(graded(course, lesson, name), end="")
     elif (lesson.folder.parent / ".git").exists():
         print(BY_GIT)
     else:
-        print(BY_UPLOAD.format(name))
+        print(BY_UPLOAD.format(listed([name, *lesson.modules])))
 
 
 def course_above(folder: Path) -> Path | None:
@@ -434,11 +690,13 @@ def as_last_run(lesson: Lesson, name: str) -> str:
     return json.dumps(notebook)
 
 
-def graded(course: Path, name: str, notebook: str) -> str:
+def graded(course: Path, lesson: Lesson, name: str) -> str:
     # Trusted, because this is the learner's own code, which the kernel is running already.
     command = [sys.executable, "-c", GRADE, "grade", name, "--trust", "--course", str(course)]
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, name).write_text(notebook, encoding="utf-8")
+        Path(folder, name).write_text(as_last_run(lesson, name), encoding="utf-8")
+        for module in filter(Path.is_file, (lesson.folder / each for each in lesson.modules)):
+            shutil.copy(module, folder)
         done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
     return done.stdout or done.stderr
 '''
@@ -458,6 +716,7 @@ from typing import Any, Literal, NamedTuple
 from foldlab_practice.values.flat import Budget, flatten, rebuild
 
 DATA_FILE = "practice.json"
+PARTS = ("given", "notebooks", "modules")
 Kind = Literal["function", "formula", "value", "choice"]
 
 
@@ -512,6 +771,12 @@ class Practice:
     kinks_count: bool = False
     properties: list[Property] = field(default_factory=list)
     slips: list[KnownSlip] = field(default_factory=list)
+    avoided: list[str] = field(default_factory=list)  # what its code may not name
+    module: str = ""  # the file that has the answer, if no cell has
+
+    @property
+    def has_inputs(self) -> bool:
+        return bool(self.cases) or any(each.inputs for each in self.properties)
 
 
 @dataclass
@@ -522,6 +787,7 @@ class Lesson:
     exercises: dict[str, Practice]
     given: list[str]  # the functions in read-only cells, where a mistake is never the student's
     notebooks: list[str]
+    modules: list[str]  # the files that students fill in
 
     def test_of(self, released: Property) -> Callable[..., Any]:
         found: Callable[..., Any] = run_released(self.folder / released.file)[released.function]
@@ -556,7 +822,7 @@ def lesson_text(lesson: Lesson) -> str:
         return json.dumps(value, separators=(",", ":"), default=bytes_as_text)
 
     exercises = ",\\n".join(written(vars(each)) for each in lesson.exercises.values())
-    rest = f'"given":{written(lesson.given)},"notebooks":{written(lesson.notebooks)}'
+    rest = ",".join(f'"{part}":{written(getattr(lesson, part))}' for part in PARTS)
     return f'{{{rest},"exercises":[\\n{exercises}\\n]}}\\n'
 
 
@@ -575,132 +841,101 @@ def read_lesson(text: str, folder: Path) -> Lesson:
     for fields in stored["exercises"]:
         fields |= {name: [kind(*row) for row in fields[name]] for name, kind in rows.items()}
         exercises[fields["name"]] = Practice(**fields)
-    return Lesson(folder, exercises, stored["given"], stored["notebooks"])
+    return Lesson(folder, exercises, *(stored[part] for part in PARTS))
 '''
 
-SOURCES["foldlab_practice.practice.edits"] = '''"""Search for one small edit that mends a function, and name its line but never the edit.
+SOURCES["foldlab_practice.practice.edits"] = '''"""Search for a small edit that mends a function, and name its lines but never the edit.
 
 Edited copies run apart from the notebook's names, and only if they could not touch a file.
 """
 
 import ast
-import builtins
 import contextlib
 import copy
 import inspect
 import linecache
 import random
-import re
 import sys
 import time
-from collections.abc import Callable
-from fractions import Fraction
+from collections.abc import Callable, Iterator
 from functools import partial
 from types import CodeType, FrameType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from foldlab_practice.practice.data import unflat
 from foldlab_practice.practice.functions import Attempt, Function, FunctionCheck
 from foldlab_practice.practice.limits import TimeUp, run_within
-from foldlab_practice.practice.mutations import Edit, edits_of
+from foldlab_practice.practice.mutations import REMOVE, SWAP, Edit, edits_of
+from foldlab_practice.practice.safety import (
+    Runaway,
+    could_explode,
+    is_safe,
+    little_memory,
+    short_range,
+)
 from foldlab_practice.practice.sources import functions_used_by, globals_in
+from foldlab_practice.values.arguments import call_with
 from foldlab_practice.values.failures import Failure
 from foldlab_practice.values.flat import as_data
 from foldlab_practice.values.messages import place_of
+from foldlab_practice.values.places import listed
 
 CPU_SECONDS = 0.9
+SECONDS_FOR_A_SECOND_EDIT = 0.4
 WALL_SECONDS = 4  # for one copy that hangs, or a busy machine
 FEWEST_INPUTS = 4  # with fewer, too many edits would pass by chance
 FEWEST_STEPS = 3_000  # lines that a copy may run, on top of three times the original's
-# One step cannot be interrupted, and may square a list's length, or multiply it by a number.
-LONGEST = 2_000  # items in a list, or bits in a number
-LARGEST_FACTOR = 10_000
+STEPS_ALL_MEASURED = 300
 FILE = "<edited copy>"
 
-LIBRARIES = {
-    *("bisect", "collections", "copy", "fractions", "functools", "heapq", "itertools", "math"),
-    *("numpy", "operator", "statistics", "string", "sympy", "typing"),
-}
-UNSAFE_BUILTINS = {
-    *("__import__", "breakpoint", "compile", "delattr", "eval", "exec", "exit", "getattr"),
-    *("globals", "help", "input", "locals", "open", "quit", "setattr", "vars"),
-}
-UNSAFE_NAME = re.compile(
-    r"^_|save|load|file|dump|write|read|open|memmap|from(txt|regex)|^set_|^seterr|^to_|lib$|"
-    r"source|ctypes|f2py|test|preview|plot|sympify|parse|attrgetter|methodcaller|^(os|sys)$",
-    re.IGNORECASE,
-)
-DATA = (int, float, complex, str, bytes, Fraction, type(None), np.number, np.ndarray)
 
+class Mending(NamedTuple):
+    """Edits that make every wrong result right."""
 
-class Runaway(BaseException):
-    """An edited copy has run too many lines, or made something too large."""
+    edits: list[tuple[str, Edit]]  # each with the name of its function
+    is_whole: bool  # whether they mend the inputs that gave no result, too
 
 
 def line_to_edit(run: FunctionCheck) -> str:
-    """Return a sentence that names a line on which one edit passes every input, or ""."""
+    """Return a sentence that names the lines on which a small edit passes every input, or ""."""
     definitions = functions_used_by(run.practice.name, run.names)
     used = {name for each in definitions.values() for name in globals_in(each)} - set(definitions)
-    others = {name: run.names[name] for name in used if name in run.names}
-    is_safe = all(map(is_safe_code, definitions.values())) and all(
-        map(is_safe_value, others.values())
-    )
-    unknown = {name for name in used - set(others) if not hasattr(builtins, name)}
-    if not definitions or len(run.with_results) < FEWEST_INPUTS or not is_safe:
+    if not definitions or len(run.attempts) < FEWEST_INPUTS:
         return ""
-    if unknown or used & UNSAFE_BUILTINS:
+    if not is_safe(definitions.values(), used, run.names):
         return ""
+    search = Search(run, definitions, {name: run.names[name] for name in used & run.names.keys()})
     states = random.getstate(), np.random.get_state()
     try:
-        found = run_within(WALL_SECONDS, Search(run, definitions, others).first_mended)
+        with little_memory():
+            found = run_within(WALL_SECONDS, search.first_mending)
     except TimeUp:
         return ""
     finally:
         random.setstate(states[0])
         np.random.set_state(states[1])
-    if found is None:
-        return ""
-    name, line, is_whole = found
-    code = linecache.getline(inspect.unwrap(run.names[name]).__code__.co_filename, line).strip()
-    place = place_of(Failure("", "", name, line), run.practice.name)
-    effect = "makes it right on every input tried"
-    if not is_whole:
-        effect = "mends that, though another input fails in another way"
-    return f"One small change on {place} {effect}:\\n    {code}"
+    return in_words(found, run) if found else ""
 
 
-def is_safe_code(definition: ast.FunctionDef) -> bool:
-    for node in ast.walk(definition):
-        match node:
-            case ast.Attribute(attr=name) | ast.alias(name=name) if UNSAFE_NAME.search(name):
-                return False
-            case ast.Import(aliases) if not all(is_library(each.name) for each in aliases):
-                return False
-            case ast.ImportFrom(module) if not is_library(module):
-                return False
-            case ast.Attribute(ctx=ast.Store() | ast.Del()):  # it may belong to a module
-                return False
-    return True
-
-
-def is_library(module: object) -> bool:
-    return str(module).lstrip("_").partition(".")[0] in LIBRARIES
-
-
-def is_safe_value(value: Any) -> bool:
-    """Whether a global is plain data, a library that only computes, or a function of one."""
-    if isinstance(value, dict):
-        value = list(value.items())
-    if isinstance(value, list | tuple | set | frozenset):
-        return len(value) < LONGEST and all(map(is_safe_value, value))
-    if isinstance(value, ModuleType):
-        return is_library(value.__name__) and not UNSAFE_NAME.search(value.__name__)
-    if isinstance(value, (*DATA, np.ufunc)):
-        return getattr(value, "size", 0) < LONGEST and not isinstance(value, np.memmap)
-    name = getattr(value, "__name__", "")
-    return is_library(getattr(value, "__module__", "")) and not UNSAFE_NAME.search(name)
+def in_words(mending: Mending, run: FunctionCheck) -> str:
+    changes = [(name, change.line) for name, edit in mending.edits for change in edit.changes]
+    places, quoted = [], ""
+    for name, line in sorted(set(changes)):
+        file = inspect.unwrap(run.names[name]).__code__.co_filename
+        places.append(
+            place_of(Failure("", "", name, line, file=run.practice.module), run.practice.name)
+        )
+        quoted += f"\\n    {linecache.getline(file, line).strip()}"
+    if len(changes) == 1:
+        subject, ending = "One small change", "s"
+    else:
+        subject, ending = "Small changes", ""
+    effect = f"make{ending} it right on every input tried"
+    if not mending.is_whole:
+        effect = f"mend{ending} that, though another input fails in another way"
+    return f"{subject} on {listed(places)} {effect}:{quoted}"
 
 
 class Search:
@@ -709,42 +944,70 @@ class Search:
     ) -> None:
         self.run = run
         self.definitions = definitions
-        self.others = others
+        self.others = {"range": short_range} | others
         self.compiled = {name: compiled(each) for name, each in definitions.items()}
         self.steps = 0
         self.most_steps = sys.maxsize
+        # Those that failed are tried first, so that most copies need only one call.
+        attempts = run.with_results if len(run.with_results) >= FEWEST_INPUTS else run.attempts
+        self.attempts = sorted(attempts, key=lambda attempt: attempt.is_right)
 
-    def first_mended(self) -> tuple[str, int, bool] | None:
-        """Return the function and line of the first edit that mends the wrong results.
-
-        The last item says whether it mends the inputs that gave no result, too.
-        """
+    def first_mending(self) -> Mending | None:
+        """Try each edit alone. Failing that, try a second on top of the one that helped most."""
         self.runs({}, self.call_on_every_input)
         self.most_steps = FEWEST_STEPS + 3 * self.steps
-        name, lesson = self.run.practice.name, self.run.lesson
-        others = {*lesson.given, *lesson.exercises} - {name}
-        own = {name: each for name, each in self.definitions.items() if name not in others}
-        # The answer's own lines come first: a helper could often be bent to make up for them.
-        edits = ((edit, name) for name, each in own.items() for edit in likeliest_first(each))
-        for edit, name in edits:
-            if time.thread_time() > CPU_SECONDS:  # the search has a thread of its own
-                break
-            with edit.made():
-                try:
-                    code = compiled(own[name])
-                except (SyntaxError, ValueError):
-                    continue
-            if self.runs({name: code}, partial(passes, self.run.with_results)):
-                return name, edit.line, self.runs({name: code}, partial(passes, self.run.attempts))
+        helpful, right_before = [], sum(attempt.is_right for attempt in self.attempts)
+        for name, edit in self.edits(until=CPU_SECONDS):
+            if self.passed(name, edit, self.attempts[:1]):
+                count = self.passed(name, edit, self.attempts, gives_up=False)
+                if count == len(self.attempts):
+                    return Mending([(name, edit)], self.is_whole(name, edit))
+                if edit.rank in (SWAP, REMOVE) and count > right_before + 1:
+                    helpful.append((count, name, edit))
+        if not helpful:
+            return None
+        _, name, edit = max(helpful, key=lambda each: each[0])
+        return self.second_edit(name, edit)
+
+    def second_edit(self, first_name: str, first: Edit) -> Mending | None:
+        with first.made():
+            self.compiled[first_name] = compiled(self.definitions[first_name])
+            self.attempts.sort(key=lambda each: self.runs({}, partial(count_passed, [each], True)))
+            for name, edit in self.edits(until=time.thread_time() + SECONDS_FOR_A_SECOND_EDIT):
+                if self.passed(name, edit, self.attempts) == len(self.attempts):
+                    return Mending([(first_name, first), (name, edit)], self.is_whole(name, edit))
         return None
 
-    def call_on_every_input(self, function: Function) -> bool:
+    def edits(self, until: float) -> Iterator[tuple[str, Edit]]:
+        """Yield edits to the student's own functions, until this thread has had so much time."""
+        lesson = self.run.lesson
+        others = {*lesson.given, *lesson.exercises} - {self.run.practice.name}
+        # The answer's own lines come first: a helper could often be bent to make up for them.
+        for name, definition in self.definitions.items():
+            for edit in edits_of(definition) if name not in others else ():
+                if time.thread_time() > until:
+                    return
+                yield name, edit
+
+    def is_whole(self, name: str, edit: Edit) -> bool:
+        return self.passed(name, edit, self.run.attempts) == len(self.run.attempts)
+
+    def passed(self, name: str, edit: Edit, attempts: list[Attempt], gives_up: bool = True) -> int:
+        """Count the inputs on which an edited copy is right."""
+        try:
+            with edit.made():
+                code = compiled(self.definitions[name])
+        except (SyntaxError, ValueError, TypeError):
+            return 0
+        return self.runs({name: code}, partial(count_passed, attempts, gives_up))
+
+    def call_on_every_input(self, function: Function) -> int:
         for test in self.run.tests:
             with contextlib.suppress(Exception):
-                function(*unflat(test.arguments))
-        return True
+                call_with(function, unflat(test.arguments))
+        return 0
 
-    def runs(self, edited: dict[str, CodeType], trial: Callable[[Function], bool]) -> bool:
+    def runs(self, edited: dict[str, CodeType], trial: Callable[[Function], int]) -> int:
         """Define the functions afresh, on copies of the data that they use, and try the answer."""
         self.steps = 0
         names = {name: fresh(value) for name, value in self.others.items()}
@@ -755,7 +1018,7 @@ class Search:
             sys.settrace(self.count_step)
             return trial(names[self.run.practice.name])
         except (Exception, Runaway):
-            return False
+            return 0
         finally:
             sys.settrace(None)
 
@@ -763,119 +1026,166 @@ class Search:
         if frame.f_code.co_filename != FILE:
             return None
         self.steps += 1
-        if self.steps > self.most_steps or could_explode(list(frame.f_locals.values())):
+        is_due = self.steps < STEPS_ALL_MEASURED or self.steps % 8 == 0  # measuring is slow
+        if self.steps > self.most_steps or (is_due and could_explode(frame.f_locals.values())):
             raise Runaway
         return self.count_step
 
 
-def likeliest_first(definition: ast.FunctionDef) -> list[Edit]:
-    return sorted(edits_of(definition), key=lambda edit: edit.rank)
-
-
-def passes(attempts: list[Attempt], function: Function) -> bool:
-    """Whether an edited copy is right on these inputs. Those that failed are tried first."""
-    try:
-        for attempt in sorted(attempts, key=lambda attempt: attempt.is_right):
-            arguments = unflat(attempt.test.arguments, with_tensors=True)
-            attempt.test.expect_right(as_data(function(*arguments)), arguments)
-    except AssertionError:
-        return False
-    return True
+def count_passed(attempts: list[Attempt], gives_up: bool, function: Function) -> int:
+    """Count the inputs on which a function is right. One that used to be right must still be."""
+    count = 0
+    for attempt in attempts:
+        arguments = unflat(attempt.test.arguments, with_tensors=True)
+        try:
+            attempt.test.expect_right(as_data(call_with(function, arguments)), arguments)
+            count += 1
+        except AssertionError:
+            if gives_up or attempt.is_right:
+                return 0
+    return count
 
 
 def fresh(value: Any) -> Any:
     return value if callable(value) or isinstance(value, ModuleType) else copy.deepcopy(value)
 
 
-def could_explode(values: list[Any]) -> bool:
-    lengths = [len(each) for each in values if type(each) in (list, tuple, str)]
-    sizes = [each.size for each in values if type(each) is np.ndarray]
-    largest = max((abs(each) for each in values if type(each) is int), default=0)
-    is_long = max(*lengths, *sizes, largest.bit_length(), 0) > LONGEST
-    return is_long or (bool(lengths) and largest > LARGEST_FACTOR)
-
-
 def compiled(definition: ast.FunctionDef) -> CodeType:
     return compile(ast.Module([definition], []), FILE, "exec")
 '''
 
-SOURCES["foldlab_practice.practice.formula_edits"] = '''"""Search for one small change that mends a formula, and name its part but never the change."""
+SOURCES["foldlab_practice.practice.formula_edits"] = '''"""Search for small changes that mend a formula, and name their parts but never the changes."""
 
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations, product
 from typing import Any
 
 import sympy as sp
 
-from foldlab_practice.values.formula_points import DIGITS
-from foldlab_practice.values.formula_values import Place, Point, Undecided, Undefined
+from foldlab_practice.values.formula_values import Place
+from foldlab_practice.values.places import listed
 from foldlab_practice.values.show import show
 
 CPU_SECONDS = 0.9
-MOST_ON_KINKS = 1  # points where it may differ because the change has put a kink there
-HOLE = sp.Symbol("<part>", real=True)
-Change = Callable[[Any, Place], Any]  # from a part's value at a point to its new value
+MOST_ON_KINKS = 1  # points where it may differ because a change has put a kink there
+FEWEST_FOR_TWO = 12  # with fewer points, two changes could fit by chance
+Point = dict[str, float]
+Change = Callable[[float, Point], float]  # from a part's value at a point to its new value
 Target = tuple[Place, Callable[[Any], bool]]  # a point, and a test of a value there
 
+# In floats, which are a thousand times quicker than sympy. A hint needs no more.
+OPERATIONS: dict[Any, Callable[..., float]] = {
+    sp.Add: lambda *terms: math.fsum(terms),
+    sp.Mul: lambda *factors: math.prod(factors),
+    sp.Heaviside: lambda x, at_zero: at_zero if x == 0 else float(x > 0),
+    sp.sign: lambda x: float(x > 0) - float(x < 0),
+    sp.factorial: lambda n: math.gamma(n + 1),
+    sp.binomial: lambda n, k: math.comb(int(n), int(k)),
+    sp.Pow: math.pow,
+    sp.Max: max,
+    sp.Min: min,
+    sp.Abs: abs,
+    sp.floor: math.floor,
+    **{getattr(sp, name): getattr(math, name) for name in ("exp", "log", "erf", "tanh")},
+}
+KINKED = (sp.Max, sp.Min, sp.Abs, sp.Heaviside, sp.sign)
 CHANGES: list[Change] = [
     lambda value, _: -value,
-    lambda value, _: sp.S.Zero,
-    lambda value, _: sp.S.One,
+    lambda value, _: 0,
+    lambda value, _: 1,
     lambda value, _: value * 2,
     lambda value, _: value / 2,
     lambda value, _: value + 1,
     lambda value, _: value - 1,
     lambda value, _: value + 2,
     lambda value, _: value * value,
+    lambda value, _: max(value, 0),
+    lambda value, _: float(value > 0),
 ]
 
 
 def changes_with(name: str) -> Iterator[Change]:
-    yield lambda value, place: place[name]
-    yield lambda value, place: value * place[name]
-    yield lambda value, place: value / place[name] if place[name] else value
-    yield lambda value, place: value + place[name]
+    yield lambda value, point: point[name]
+    yield lambda value, point: value * point[name]
+    yield lambda value, point: value / point[name] if point[name] else value
+    yield lambda value, point: value + point[name]
 
 
-def part_to_change(formula: sp.Expr, targets: Sequence[Target]) -> str:
-    """Return a sentence that names the smallest part whose change is right at every target."""
-    changes = [*CHANGES, *(each for name in targets[0][0] for each in changes_with(name))]
+class Part:
+    """One node of a formula, at its own place in it."""
+
+    def __init__(self, node: sp.Basic, around: "Part | None") -> None:
+        self.node, self.around = node, around
+        self.operation = OPERATIONS[node.func] if node.args else None
+        self.number = float(node) if node.is_number and not node.args else 0
+        self.children = [Part(child, self) for child in node.args]
+
+    def smallest_first(self) -> Iterator["Part"]:
+        for child in self.children:
+            yield from child.smallest_first()
+        yield self
+
+    def value(self, point: Point, changes: dict["Part", Change]) -> float:
+        if self.operation:
+            value = self.operation(*[child.value(point, changes) for child in self.children])
+        else:
+            value = point[self.node.name] if self.node.is_Symbol else self.number
+        return changes[self](value, point) if self in changes else value
+
+    def is_on_a_kink(self, point: Point, changes: dict["Part", Change]) -> bool:
+        inner = (child.value(point, changes) for child in self.children if not child.number)
+        if isinstance(self.node, KINKED) and not any(inner):
+            return True
+        return any(child.is_on_a_kink(point, changes) for child in self.children)
+
+    def __str__(self) -> str:
+        around = self.around.node if self.around else self.node
+        return show(around if self.node.is_Atom and not around.is_Add else self.node, 60)
+
+
+def parts_to_change(formula: sp.Expr, targets: Sequence[Target]) -> str:
+    """Return a sentence that names the smallest parts whose change is right at every target."""
+    try:
+        whole = Part(formula, None)
+    except (KeyError, TypeError):  # it has an operation or a number that floats lack
+        return ""
+    points = [({name: float(x) for name, x in place.items()}, test) for place, test in targets]
+    changes = [*CHANGES, *(each for name in points[0][0] for each in changes_with(name))]
     give_up = time.process_time() + CPU_SECONDS
-    for holed, part, around in holes_in(formula, formula):
-        for change in changes:
+    for count in (1, 2) if len(points) >= FEWEST_FOR_TWO else (1,):
+        for parts in combinations(whole.smallest_first(), count):
+            for chosen in product(changes, repeat=count):
+                if is_mended(whole, dict(zip(parts, chosen, strict=True)), points):
+                    return in_words(parts, whole)
             if time.process_time() > give_up:
                 return ""
-            if is_mended(holed, part, change, targets):
-                if part is formula:
-                    return "The whole of it is out by one factor, or by one term."
-                named = around if part.is_Atom and not around.is_Add else part
-                return f"One small change in {show(named, 60)} makes it right at every point tried."
     return ""
 
 
-def holes_in(node: sp.Basic, parent: sp.Basic) -> Iterator[tuple[sp.Basic, sp.Basic, sp.Basic]]:
-    """Yield a formula with HOLE in place of each part, with that part and the one around it."""
-    if not isinstance(node, sp.Piecewise):
-        for at, child in enumerate(node.args):
-            for holed, part, around in holes_in(child, node):
-                arguments = (*node.args[:at], holed, *node.args[at + 1 :])
-                yield node.func(*arguments, evaluate=False), part, around
-    yield HOLE, node, parent
-
-
-def is_mended(holed: sp.Basic, part: sp.Basic, change: Change, targets: Sequence[Target]) -> bool:
+def is_mended(
+    whole: Part, changes: dict[Part, Change], points: list[tuple[Point, Callable[[Any], bool]]]
+) -> bool:
     on_kinks = 0
-    for place, is_right in targets:
+    for point, is_right in points:
         try:
-            filling = change(Point(place, DIGITS).value(part), place)
-            point = Point(place | {HOLE.name: filling}, DIGITS)
-            if not is_right(point.value(holed)):
+            if not is_right(whole.value(point, changes)):
                 on_kinks += 1
-                if not point.on_kink or on_kinks > MOST_ON_KINKS:
+                if on_kinks > MOST_ON_KINKS or not whole.is_on_a_kink(point, changes):
                     return False
-        except (Undecided, Undefined):
+        except (ArithmeticError, ValueError):
             return False
     return True
+
+
+def in_words(parts: tuple[Part, ...], whole: Part) -> str:
+    names = list(dict.fromkeys("the whole" if str(p) == str(whole) else str(p) for p in parts))
+    if len(parts) > 1:
+        return f"Two small changes, in {listed(names)}, make it right at every point tried."
+    if parts[0] is whole:
+        return "The whole of it is out by one factor or term, or lacks a function around it."
+    return f"One small change in {parts[0]} makes it right at every point tried."
 '''
 
 SOURCES["foldlab_practice.practice.functions"] = '''"""Check a function on the shown inputs, and explain why it fails."""
@@ -887,15 +1197,19 @@ from typing import Any, NamedTuple
 
 from foldlab_practice.practice.data import Case, Lesson, Practice, unflat
 from foldlab_practice.practice.limits import TimeUp, run_within
+from foldlab_practice.practice.modules import is_in_a_module
+from foldlab_practice.values.arguments import call_with
 from foldlab_practice.values.compare import expect, expect_unchanged
 from foldlab_practice.values.diagnosis import Slipped, diagnose, has_output, same_outcome
-from foldlab_practice.values.failures import STOPPED, Failure
+from foldlab_practice.values.failures import BAD_DATA, STOPPED, Failure
 from foldlab_practice.values.flat import BadData, as_data
 from foldlab_practice.values.messages import SHORT, Call, Message, about_failure, about_none, about_output
-from foldlab_practice.values.places import ending_of, failure_at, failure_from
+from foldlab_practice.values.opaque import holds_objects
+from foldlab_practice.values.places import IsStudents, ending_of, failure_at, failure_from
+from foldlab_practice.values.regions import region_of
 from foldlab_practice.values.relations import Trial
 from foldlab_practice.values.seals import behaviour_digest
-from foldlab_practice.values.verdicts import Mismatch, Wrong
+from foldlab_practice.values.verdicts import Hold, Mismatch, Wrong
 
 Function = Callable[..., Any]
 
@@ -927,7 +1241,24 @@ def expect_case(case: Case, parameters: list[str], got: Any, left: Any) -> None:
 
 
 def expect_property(holds: Function, arguments: Any, got: Any, _: Any) -> None:
-    holds(got, *unflat(arguments))
+    try:
+        call_with(partial(holds, got), unflat(arguments))
+    except (TypeError, AttributeError):
+        if holds_objects(got):
+            raise Hold("only the grader can try the object that it gives") from None
+        raise Wrong("that is not the kind of result that is asked for") from None
+
+
+def is_students(frame: FrameType, names: dict[str, Any], lesson: Lesson) -> bool:
+    function = frame.f_code.co_qualname.partition(".")[0]
+    is_in_notebook = frame.f_globals is names and function not in lesson.given
+    return is_in_notebook or is_in_a_module(frame, lesson)
+
+
+def where_stopped(time_up: TimeUp, seconds: float, is_own: IsStudents) -> Failure:
+    text = f"was still running after {seconds:g} s"
+    own = [step for step in time_up.stack if is_own(step[0])]
+    return failure_at(*own[-1], STOPPED, text) if own else Failure(STOPPED, text)
 
 
 class FunctionCheck:
@@ -951,8 +1282,7 @@ class FunctionCheck:
         return tests
 
     def is_students(self, frame: FrameType) -> bool:
-        function = frame.f_code.co_qualname.partition(".")[0]
-        return frame.f_globals is self.names and function not in self.lesson.given
+        return is_students(frame, self.names, self.lesson)
 
     @cached_property
     def attempts(self) -> list[Attempt]:
@@ -967,11 +1297,15 @@ class FunctionCheck:
     def attempt(self, test: Test) -> Attempt:
         arguments = unflat(test.arguments, with_tensors=True)
         try:
-            got = run_within(self.practice.seconds, lambda: as_data(self.function(*arguments)))
+            got = run_within(
+                self.practice.seconds, lambda: as_data(call_with(self.function, arguments))
+            )
         except TimeUp as time_up:
-            return Attempt(test, self.where_stopped(time_up), Wrong())
+            return Attempt(
+                test, where_stopped(time_up, self.practice.seconds, self.is_students), Wrong()
+            )
         except BadData as error:
-            return Attempt(test, Failure("BadData", str(error)), Wrong())
+            return Attempt(test, Failure(BAD_DATA, str(error)), Wrong())
         except (Exception, SystemExit) as error:
             return Attempt(test, failure_from(error, str(error), self.is_students), Wrong())
         try:
@@ -979,11 +1313,6 @@ class FunctionCheck:
         except AssertionError as error:
             return Attempt(test, got, error)
         return Attempt(test, got, None)
-
-    def where_stopped(self, time_up: TimeUp) -> Failure:
-        text = f"was still running after {self.practice.seconds:g} s"
-        own = [step for step in time_up.stack if self.is_students(step[0])]
-        return failure_at(*own[-1], STOPPED, text) if own else Failure(STOPPED, text)
 
     @cached_property
     def with_results(self) -> list[Attempt]:
@@ -1008,7 +1337,7 @@ class FunctionCheck:
         """If a call gave None, say where the function ended."""
         if attempt.got is not None:
             return ""
-        call = partial(self.function, *unflat(attempt.test.arguments, with_tensors=True))
+        call = partial(call_with, self.function, unflat(attempt.test.arguments, with_tensors=True))
         try:
             ending = run_within(self.practice.seconds, lambda: ending_of(call, self.is_students))
         except Exception:  # it did not repeat itself
@@ -1025,11 +1354,12 @@ class FunctionCheck:
             own = behaviour_digest(attempt.got for attempt in self.attempts)
             return next((hint for hint, known in self.practice.slips if own and own == known), "")
         gots = [attempt.got for attempt in self.attempts[: len(self.practice.cases)]]
-        if len(gots) < len(self.practice.cases) or all(each.is_right for each in self.trials()):
+        if len(gots) < len(self.practice.cases) or all(each.is_right for each in self.trials):
             return ""
         alike = (slip for slip in self.slips if all(map(same_outcome, gots, slip.outputs)))
         return next((slip.hint for slip in alike), "")
 
+    @cached_property
     def trials(self) -> list[Trial]:
         """The cases that were tried. One whose only fault is a changed argument counts as right."""
         return [
@@ -1039,9 +1369,10 @@ class FunctionCheck:
 
     def diagnosis(self) -> list[str]:
         at = next(at for at, each in enumerate(self.attempts) if each is self.reported)
-        if at >= len(self.practice.cases):  # a property failed, which says why by itself
-            return []
-        return diagnose(self.trials(), at, self.practice.parameters, self.slips)
+        if at >= len(self.practice.cases):  # a property failed, and has no right output
+            verdicts = [(unflat(each.test.arguments), each.is_right) for each in self.attempts]
+            return [region_of(verdicts, self.practice.parameters)]
+        return diagnose(self.trials, at, self.practice.parameters, self.slips)
 
 
 def has_right_output(got: Any, error: AssertionError | None) -> bool:
@@ -1212,12 +1543,74 @@ def raise_overtime_in(thread: threading.Thread) -> None:
     ctypes.pythonapi.PyThreadState_SetAsyncExc(ident, error)
 '''
 
+SOURCES["foldlab_practice.practice.modules"] = '''"""Read the .py files that the student fills in, as they are saved now."""
+
+import linecache
+import sys
+from types import FrameType, ModuleType
+from typing import Any
+
+from foldlab_practice.notebook.code import callables_in
+from foldlab_practice.notebook.rules import Code, first_use
+from foldlab_practice.practice import history
+from foldlab_practice.practice.data import Lesson, Practice
+from foldlab_practice.practice.limits import TimeUp, run_within
+from foldlab_practice.practice.verdicts import CheckFailed
+from foldlab_practice.values.advice import about_failed_file
+from foldlab_practice.values.messages import about_use
+from foldlab_practice.values.places import failure_from
+
+
+def source_of(name: str, lesson: Lesson) -> str:
+    if not (path := lesson.folder / name).is_file():
+        raise CheckFailed(f"{path} is missing. It comes with the lesson: fetch that again.")
+    return path.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def is_in_a_module(frame: FrameType, lesson: Lesson) -> bool:
+    return frame.f_code.co_filename in (str(lesson.folder / name) for name in lesson.modules)
+
+
+def names_in_module(practice: Practice, lesson: Lesson) -> dict[str, Any]:
+    """Run an answer's file afresh, since `import` would give the version that it first read."""
+    path, source = lesson.folder / practice.module, source_of(practice.module, lesson)
+    before = {name: sys.modules.pop(name[:-3], None) for name in lesson.modules}
+    module = sys.modules[path.stem] = ModuleType(path.stem)
+    module.__file__ = str(path)
+    linecache.checkcache()
+    try:
+        run_within(practice.seconds, lambda: exec(compile(source, path, "exec"), vars(module)))
+    except TimeUp:
+        raise CheckFailed(
+            f"{practice.module} was still running after {practice.seconds:g} s."
+        ) from None
+    except (Exception, SystemExit) as error:
+        failure = failure_from(error, str(error), lambda frame: is_in_a_module(frame, lesson))
+        raise CheckFailed(about_failed_file(practice.module, failure)) from None
+    finally:
+        sys.modules.update({name[:-3]: old for name, old in before.items() if old})
+    return vars(module)
+
+
+def require_rules_kept(practice: Practice, lesson: Lesson) -> None:
+    """Raise CheckFailed if an answer's code names something that it may not."""
+    if not practice.avoided:
+        return
+    modules = {name[:-3]: Code(source_of(name, lesson), True, name) for name in lesson.modules}
+    cells = [Code(run, not callables_in(run) & set(lesson.given)) for run in history.runs()]
+    own = [modules[practice.module[:-3]]] if practice.module else cells
+    if use := first_use(practice.name, practice.avoided, own, modules):
+        raise CheckFailed(about_use(practice.name, *use))
+'''
+
 SOURCES["foldlab_practice.practice.mutations"] = '''"""The small edits that might mend a function: those that undo a common mistake."""
 
 import ast
 import contextlib
 import copy
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from itertools import permutations
 from typing import Any, NamedTuple
 
@@ -1225,44 +1618,83 @@ from foldlab_practice.notebook.code import read_by
 from foldlab_practice.practice.sources import locals_in
 
 # Edits are tried in this order, so that a mistake is undone where it is, and not made up for later.
-SWAP, REMOVE, RENAME, ADD, MULTIPLY, MULTIPLY_A_NAME = range(6)
+SWAP, REMOVE, RENAME, ADD, REPEATED, MULTIPLY, MULTIPLY_A_NAME = range(7)
 
 MOST_SHUFFLED = 4
+MOST_REPEATS = 3
 COMPARISONS = [(ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq), (ast.In, ast.NotIn)]
 OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.MatMult)
 RELATIVES = [
     ("min", "max"), ("minimum", "maximum"), ("argmin", "argmax"), ("any", "all"), ("sum", "mean"),
     ("std", "var"), ("floor", "ceil"), ("int", "round", "float"), ("append", "extend"),
     ("zeros", "ones"), ("zeros_like", "ones_like"), ("comb", "perm"), ("dot", "outer"),
+    ("exp", "log"), ("erf", "erfc"), ("hstack", "vstack"), ("list", "tuple", "set"),
 ]  # fmt: skip
-# Each is an expression, with E for the one that is there now.
-WRAPPERS = ("E + 1", "E - 1", "-E", "E.T", "abs(E)", "E * 2", "E / 2", "E ** 2", "E ** 0.5")
-SEQUENCE_WRAPPERS = ("E[::-1]", "E[:-1]", "E[1:]", "list(E)", "sorted(E)", "len(E)")
-ENTRY_WRAPPERS = ("E[0]", "E[1]", "E[-1]")
-WITH_A_NAME = ("E * N", "E / N", "E + N", "E - N", "E / len(N)", "E * len(N)")
-Changes = Iterator[tuple[int, Any]]
+# Each is an expression, with E for the one that is there now, and N for a local name.
+WRAPPERS = (
+    *("E + 1", "E - 1", "-E", "E.T", "abs(E)", "E * 2", "E / 2", "E ** 2", "E ** 0.5", "1 / E"),
+    *("E[::-1]", "E[:-1]", "E[1:]", "list(E)", "tuple(E)", "sorted(E)", "len(E)", "sum(E)"),
+    *("E[0]", "E[1]", "E[-1]", "E[:, None]", "E > 0", "E * (E > 0)"),
+)
+WITH_A_NAME = ("E * N", "E / N", "E + N", "E - N", "N @ E", "E / len(N)", "E * len(N)")
+WRAPPED = (ast.Name, ast.BinOp, ast.Call, ast.Subscript, ast.Attribute, ast.ListComp)
 
 
-class Edit(NamedTuple):
-    """A new value for one field of one node."""
+class Change(NamedTuple):
+    """A new value for one field of one node. Most are never tried, so it is made on demand."""
 
-    rank: int
     line: int
     node: ast.AST
     field: str
-    value: Any
+    place: int | None  # its place in the field, if that is a list
+    make: Callable[[], Any]
 
     @contextlib.contextmanager
     def made(self) -> Iterator[None]:
-        before = getattr(self.node, self.field)
-        setattr(self.node, self.field, self.value)
+        before, value = getattr(self.node, self.field), self.make()
+        if isinstance(value, ast.expr):
+            old = before if self.place is None else before[self.place]
+            ast.fix_missing_locations(ast.copy_location(value, old))
+        if self.place is not None:
+            value = [*before[: self.place], value, *before[self.place + 1 :]]
+        setattr(self.node, self.field, value)
         try:
             yield
         finally:
             setattr(self.node, self.field, before)
 
 
-def edits_of(definition: ast.FunctionDef) -> Iterator[Edit]:
+class Edit(NamedTuple):
+    """One change, or the same one in each place where a mistake was repeated."""
+
+    rank: int
+    changes: list[Change]
+    kinds: tuple[object, ...] = ()  # edits that share one of these are the same, in other places
+
+    @contextlib.contextmanager
+    def made(self) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            for change in self.changes:
+                stack.enter_context(change.made())
+            yield
+
+
+def setting(rank: int, line: int, node: ast.AST, field: str, value: Any) -> Edit:
+    return Edit(rank, [Change(line, node, field, None, lambda: value)])
+
+
+def edits_of(definition: ast.FunctionDef) -> list[Edit]:
+    """List a function's edits, the likeliest first."""
+    edits = list(single_edits(definition))
+    alike: dict[object, list[Change]] = defaultdict(list)
+    for edit in edits:
+        for kind in edit.kinds:
+            alike[kind] += edit.changes
+    repeated = [Edit(REPEATED, each) for each in alike.values() if 1 < len(each) <= MOST_REPEATS]
+    return sorted([*edits, *repeated], key=lambda edit: edit.rank)
+
+
+def single_edits(definition: ast.FunctionDef) -> Iterator[Edit]:
     names = sorted(locals_in(definition))
     statements = (node for top in definition.body for node in ast.walk(top))
     for node in (definition, *statements):
@@ -1272,24 +1704,36 @@ def edits_of(definition: ast.FunctionDef) -> Iterator[Edit]:
             elif field != "func" and node is not definition:
                 yield from field_edits(node, field, child, names)
         if isinstance(node, ast.AugAssign):
-            yield from (Edit(SWAP, node.lineno, node, "op", kind()) for kind in OPERATORS)
+            for kind in OPERATORS:
+                edit = setting(SWAP, node.lineno, node, "op", kind())
+                yield edit._replace(kinds=((type(node.op), kind),))
+        if isinstance(node, ast.Assign) and isinstance(node.value, ast.UnaryOp):  # =- for -=
+            mended = ast.BinOp(parsed(ast.unparse(node.targets[0])), ast.Sub(), node.value.operand)
+            yield setting(SWAP, node.lineno, node, "value", mended)._replace(kinds=("=-",))
 
 
 def field_edits(node: ast.AST, field: str, child: Any, names: list[str]) -> Iterator[Edit]:
-    items = child if isinstance(child, list) else [child]
-    for index, item in enumerate(items):
-        if isinstance(item, ast.expr) and not isinstance(getattr(item, "ctx", None), ast.Store):
-            for rank, new in replacements(item, names):
-                ast.fix_missing_locations(ast.copy_location(new, item))
-                value = [*items[:index], new, *items[index + 1 :]] if items is child else new
-                yield Edit(rank, item.lineno, node, field, value)
+    for index, item in enumerate(child) if isinstance(child, list) else [(None, child)]:
+        if not isinstance(item, ast.expr):
+            continue
+        change = partial(Change, item.lineno, node, field, index)
+        if not isinstance(getattr(item, "ctx", None), ast.Store):
+            text, shape = ast.dump(item), shape_of(item)
+            for place, (rank, make) in enumerate(replacements(item, names)):
+                kinds: list[object] = [(text, place)] if rank <= ADD else []
+                kinds += [(shape, place)] if rank == SWAP else []
+                yield Edit(rank, [change(make)], tuple(kinds))
         elif isinstance(item, ast.Name):  # the result is stored under the wrong name
-            for name in names:
-                value = [*items[:index], changed(item, id=name), *items[index + 1 :]]
-                yield Edit(RENAME, item.lineno, node, field, value if items is child else value[0])
+            yield from (Edit(RENAME, [change(partial(changed, item, id=name))]) for name in names)
     if field in ("elts", "args") and isinstance(child, list) and 1 < len(child) <= MOST_SHUFFLED:
         for order in list(permutations(child))[1:]:
-            yield Edit(SWAP, child[0].lineno, node, field, list(order))
+            yield setting(SWAP, child[0].lineno, node, field, list(order))
+
+
+def shape_of(node: ast.expr) -> object:
+    """What two expressions share if the same swap could mend both: their operators."""
+    operators = [getattr(node, "op", None), *getattr(node, "ops", ())]
+    return type(node), *map(type, operators), isinstance(node, ast.Call) and ast.dump(node.func)
 
 
 def block_edits(node: ast.AST, field: str, block: list[ast.stmt]) -> Iterator[Edit]:
@@ -1301,23 +1745,23 @@ def block_edits(node: ast.AST, field: str, block: list[ast.stmt]) -> Iterator[Ed
             others += [ast.Break(), ast.Continue()]
         for other in [*others, *restatements(statement)]:
             new = ast.fix_missing_locations(ast.copy_location(other, statement))
-            yield Edit(REMOVE, line, node, field, [*before, new, *after])
+            yield setting(REMOVE, line, node, field, [*before, new, *after])
         if isinstance(statement, ast.For | ast.While | ast.If):
             *kept, last = statement.body
             if kept:
                 moved = [changed(statement, body=kept), last]
-                yield Edit(REMOVE, last.lineno, node, field, [*before, *moved, *after])
+                yield setting(REMOVE, last.lineno, node, field, [*before, *moved, *after])
             if isinstance(last, ast.If) and last.orelse:  # an `else` that belongs after the loop
                 moved = [changed(statement, body=[*kept, changed(last, orelse=[])]), *last.orelse]
-                yield Edit(REMOVE, last.orelse[0].lineno, node, field, [*before, *moved, *after])
+                yield setting(REMOVE, last.orelse[0].lineno, node, field, [*before, *moved, *after])
             if before:
                 grown = changed(statement, body=[before[-1], *statement.body])
-                yield Edit(REMOVE, before[-1].lineno, node, field, [*before[:-1], grown, *after])
+                yield setting(REMOVE, before[-1].lineno, node, field, [*before[:-1], grown, *after])
             if after:
                 grown = changed(statement, body=[*statement.body, after[0]])
-                yield Edit(REMOVE, after[0].lineno, node, field, [*before, grown, *after[1:]])
+                yield setting(REMOVE, after[0].lineno, node, field, [*before, grown, *after[1:]])
         if after and not hasattr(statement, "body"):
-            yield Edit(RENAME, line, node, field, [*before, after[0], statement, *after[1:]])
+            yield setting(RENAME, line, node, field, [*before, after[0], statement, *after[1:]])
 
 
 def restatements(statement: ast.stmt) -> Iterator[ast.stmt]:
@@ -1350,23 +1794,23 @@ def changed(node: Any, **fields: Any) -> Any:
     return new
 
 
-def replacements(node: ast.expr, names: list[str]) -> Changes:
-    yield from ((SWAP, new) for new in swaps(node))
-    yield from ((REMOVE, copy.copy(part)) for part in operands(node))
+def replacements(node: ast.expr, names: list[str]) -> Iterator[tuple[int, Callable[[], Any]]]:
+    """Yield the rank of each expression that could take this one's place, and a way to make it."""
+    yield from ((SWAP, partial(copy.copy, new)) for new in swaps(node))
+    yield from ((REMOVE, partial(copy.copy, part)) for part in operands(node))
     if isinstance(node, ast.Name | ast.Constant) and not isinstance(getattr(node, "value", 0), str):
         for name in names:
-            yield RENAME, ast.Name(name, ast.Load())
-            yield ADD, filled("len(N)", node, name)
+            yield RENAME, partial(filled, "N", node, name)
+            yield ADD, partial(filled, "len(N)", node, name)
     if isinstance(node, ast.Compare | ast.BoolOp):
-        yield SWAP, ast.UnaryOp(ast.Not(), node)
-    elif isinstance(node, ast.Name | ast.BinOp | ast.Call | ast.Subscript | ast.Attribute):
-        yield from (
-            (ADD, filled(form, node)) for form in (*WRAPPERS, *SEQUENCE_WRAPPERS, *ENTRY_WRAPPERS)
-        )
+        yield SWAP, partial(filled, "not E", node)
+    elif isinstance(node, WRAPPED):
+        yield from ((ADD, partial(filled, form, node)) for form in WRAPPERS)
         rank = MULTIPLY_A_NAME if isinstance(node, ast.Name) else MULTIPLY
-        yield from ((rank, filled(form, node, name)) for form in WITH_A_NAME for name in names)
+        for form in WITH_A_NAME:
+            yield from ((rank, partial(filled, form, node, name)) for name in names)
     if isinstance(node, ast.Name):
-        yield from ((RENAME, ast.Constant(number)) for number in (0, 1))
+        yield from ((RENAME, partial(ast.Constant, number)) for number in (0, 1))
 
 
 def swaps(node: ast.expr) -> Iterator[ast.expr]:
@@ -1377,6 +1821,9 @@ def swaps(node: ast.expr) -> Iterator[ast.expr]:
                 kinds = next((kinds for kinds in COMPARISONS if isinstance(op, kinds)), ())
                 for kind in kinds:
                     yield changed(node, ops=[*ops[:at], kind(), *ops[at + 1 :]])
+            if len(ops) == 2:  # a chain, where brackets were meant
+                first = changed(node, ops=ops[:1], comparators=node.comparators[:1])
+                yield ast.Compare(first, ops[1:], node.comparators[1:])
         case ast.BoolOp(op):
             yield changed(node, op=ast.Or() if isinstance(op, ast.And) else ast.And())
         case ast.BinOp(left, op, right):
@@ -1394,7 +1841,11 @@ def swaps(node: ast.expr) -> Iterator[ast.expr]:
             yield from map(ast.Constant, (not truth, 0))
         case ast.Constant(int(number) | float(number)):
             numbers = {number + 1, number - 1, -number, 0, 1, 2, 0.5, number * 10, number / 10}
+            numbers |= {abs(number) ** 0.5, 1 - number}
             yield from map(ast.Constant, sorted(numbers - {number}))
+        case ast.Slice(lower, upper):
+            yield from (changed(node, lower=None), changed(node, upper=None))
+            yield changed(node, lower=upper, upper=lower)
         case ast.Constant(None | str()):
             yield ast.Constant(0)
         case ast.Call(ast.Name(name) as function):
@@ -1420,20 +1871,199 @@ def operands(node: ast.expr) -> list[ast.expr]:
             return [left, right]
         case ast.UnaryOp(_, inner) | ast.Attribute(inner) | ast.Subscript(inner):
             return [inner]
+        case ast.Call(ast.Attribute(inner), values):
+            return [*values, inner]
         case ast.BoolOp(_, values) | ast.Call(_, values):
             return values
+        case ast.IfExp(_, one, other):
+            return [one, other]
+        case ast.List([only]):
+            return [only]
     return []
 
 
-def filled(form: str, node: ast.expr, name: str = "") -> ast.expr:
-    """Parse one of the forms above, with a node for its E and a name for its N."""
+def filled(form: str, node: ast.expr, name: str = "") -> Any:
+    """Make one of the forms above, with a node for its E and a name for its N."""
 
-    class Fill(ast.NodeTransformer):
-        def visit_Name(self, found: ast.Name) -> ast.expr:
-            return {"E": node, "N": ast.Name(name, ast.Load())}.get(found.id, found)
+    def fill(part: Any) -> Any:
+        match part:
+            case ast.Name("E"):
+                return node
+            case ast.Name("N"):
+                return ast.Name(name, ast.Load())
+            case ast.expr():
+                return type(part)(*(fill(getattr(part, field)) for field in part._fields))
+        return list(map(fill, part)) if isinstance(part, list) else part
 
-    new: ast.expr = Fill().visit(ast.parse(form, mode="eval").body)
-    return new
+    return fill(parsed(form))
+
+
+@cache
+def parsed(expression: str) -> ast.expr:
+    return ast.parse(expression, mode="eval").body
+'''
+
+SOURCES["foldlab_practice.practice.objects"] = '''"""Check a class, a function or another object by its released properties."""
+
+from functools import partial
+from types import FrameType
+from typing import Any
+
+from foldlab_practice.practice.data import Lesson, Practice
+from foldlab_practice.practice.functions import is_students, where_stopped
+from foldlab_practice.practice.limits import TimeUp, run_within
+from foldlab_practice.practice.verdicts import CheckFailed, NotAnswered
+from foldlab_practice.values.messages import Expression, about_failure
+from foldlab_practice.values.places import failure_from
+
+
+def require_properties(practice: Practice, lesson: Lesson, names: dict[str, Any]) -> None:
+    """Give the answer itself to each property that takes no inputs."""
+    name = practice.name
+    subject = Expression(name, name, name)
+
+    def is_own(frame: FrameType) -> bool:
+        return is_students(frame, names, lesson)
+
+    for released in (each for each in practice.properties if each.inputs is None):
+        try:
+            run_within(practice.seconds, partial(lesson.test_of(released), names[name]))
+        except TimeUp as time_up:
+            failure = where_stopped(time_up, practice.seconds, is_own)
+            raise CheckFailed(about_failure(subject, failure).text()) from None
+        except NotImplementedError:
+            raise NotAnswered(name) from None
+        except (Exception, SystemExit) as error:
+            failure = failure_from(error, str(error), is_own)
+            if isinstance(error, AssertionError) and not failure.line:
+                raise CheckFailed(f"{name} is not right: {str(error).rstrip('.')}.") from None
+            raise CheckFailed(about_failure(subject, failure).text()) from None
+'''
+
+SOURCES["foldlab_practice.practice.safety"] = '''"""Decide whether edited copies of a student's code may be run, and stop one that runs away."""
+
+import ast
+import builtins
+import contextlib
+import re
+import sys
+from collections.abc import Collection, Iterator
+from fractions import Fraction
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+# One step cannot be interrupted, and may square a list's length, or multiply it by a number.
+LONGEST = 2_000  # items in a list, or bits in a number
+LARGEST_FACTOR = 10_000
+SPARE_BYTES = 500_000_000
+
+LIBRARIES = {
+    *("bisect", "collections", "copy", "fractions", "functools", "heapq", "itertools", "math"),
+    *("numpy", "operator", "statistics", "string", "sympy", "typing"),
+}
+UNSAFE_BUILTINS = {
+    *("__import__", "breakpoint", "compile", "delattr", "eval", "exec", "exit", "getattr"),
+    *("globals", "help", "input", "locals", "open", "quit", "setattr", "vars"),
+}
+UNSAFE_NAME = re.compile(
+    r"^_|save|load|file|dump|write|read|open|memmap|from(txt|regex)|^set_|^seterr|^to_|lib$|"
+    r"source|ctypes|f2py|test|preview|plot|sympify|parse|attrgetter|methodcaller|^(os|sys)$",
+    re.IGNORECASE,
+)
+DATA = (int, float, complex, str, bytes, Fraction, type(None), np.number, np.ndarray)
+
+
+class Runaway(BaseException):
+    """An edited copy has run too many lines, or made something too large."""
+
+
+def is_safe(
+    definitions: Collection[ast.FunctionDef], used: set[str], names: dict[str, Any]
+) -> bool:
+    """Whether these functions, and the global names that they use, could only compute."""
+    unknown = {name for name in used if name not in names and not hasattr(builtins, name)}
+    if unknown or used & UNSAFE_BUILTINS:
+        return False
+    values = (names[name] for name in used if name in names)
+    return all(map(is_safe_code, definitions)) and all(map(is_safe_value, values))
+
+
+def is_safe_code(definition: ast.FunctionDef) -> bool:
+    for node in ast.walk(definition):
+        match node:
+            case ast.Attribute(attr=name) | ast.alias(name=name) if UNSAFE_NAME.search(name):
+                return False
+            case ast.Import(aliases) if not all(is_library(each.name) for each in aliases):
+                return False
+            case ast.ImportFrom(module) if not is_library(module):
+                return False
+            case ast.Attribute(ctx=ast.Store() | ast.Del()):  # it may belong to a module
+                return False
+    return True
+
+
+def is_library(module: object) -> bool:
+    return str(module).lstrip("_").partition(".")[0] in LIBRARIES
+
+
+def is_safe_value(value: Any) -> bool:
+    """Whether a global is plain data, a library that only computes, or a function of one."""
+    if isinstance(value, dict):
+        value = list(value.items())
+    if isinstance(value, list | tuple | set | frozenset):
+        return len(value) < LONGEST and all(map(is_safe_value, value))
+    if isinstance(value, ModuleType):
+        return is_library(value.__name__) and not UNSAFE_NAME.search(value.__name__)
+    if isinstance(value, (*DATA, np.ufunc)):
+        return getattr(value, "size", 0) < LONGEST and not isinstance(value, np.memmap)
+    name = getattr(value, "__name__", "")
+    return is_library(getattr(value, "__module__", "")) and not UNSAFE_NAME.search(name)
+
+
+def could_explode(values: Collection[Any]) -> bool:
+    sequences = [each for each in values if type(each) in (list, tuple, str)]
+    sizes = [each.size for each in values if type(each) is np.ndarray]
+    largest = max((abs(each) for each in values if type(each) is int), default=0)
+    is_long = max(*map(items_in, sequences), *sizes, largest.bit_length(), 0) > LONGEST
+    return is_long or (bool(sequences) and largest > LARGEST_FACTOR)
+
+
+def items_in(sequence: Any) -> int:
+    """Count the items at every depth, but stop past LONGEST, since a list may hold itself."""
+    count, waiting = 0, [sequence]
+    while waiting and count <= LONGEST:
+        count += len(items := waiting.pop())
+        if items and type(items[-1]) in (list, tuple):
+            waiting += [each for each in items if type(each) in (list, tuple)]
+    return count
+
+
+def short_range(*arguments: int) -> range:
+    """Stands in for `range`, which `sum` and `list` would run through in one step."""
+    if (numbers := range(*arguments))[LONGEST * LONGEST // 10 :]:
+        raise Runaway
+    return numbers
+
+
+@contextlib.contextmanager
+def little_memory() -> Iterator[None]:
+    """On Linux, turn a step that would take all the machine's memory into a MemoryError."""
+    if sys.platform != "linux":
+        yield
+        return
+    import resource
+
+    before = soft, hard = resource.getrlimit(resource.RLIMIT_AS)
+    in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    if soft == resource.RLIM_INFINITY or in_use + SPARE_BYTES < soft:
+        resource.setrlimit(resource.RLIMIT_AS, (in_use + SPARE_BYTES, hard))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, before)
 '''
 
 SOURCES["foldlab_practice.practice.sealed"] = '''"""Check a value or a formula against its seals, and name the slip that it matches."""
@@ -1523,7 +2153,7 @@ class FormulaCheck:
             raise Hold("it could not be worked out at enough points")
 
     def hint(self) -> str:
-        from foldlab_practice.practice.formula_edits import part_to_change
+        from foldlab_practice.practice.formula_edits import parts_to_change
         from foldlab_practice.values.formula_points import EVERYWHERE, diagnose_formula
 
         for hint, sealed in self.practice.slips:
@@ -1537,7 +2167,7 @@ class FormulaCheck:
         if relation.startswith(EVERYWHERE):
             return relation
         wrong_first = sorted(values, key=lambda each: each[2](each[1]))
-        edit = part_to_change(self.formula, [(place, test) for place, _, test in wrong_first])
+        edit = parts_to_change(self.formula, [(place, test) for place, _, test in wrong_first])
         return "\\n".join(filter(None, (relation, edit)))
 
 
@@ -1618,6 +2248,7 @@ SOURCES["foldlab_practice.values.advice"] = '''"""Advice on a mistyped answer, f
 import re
 from collections.abc import Collection, Sequence
 
+from foldlab_practice.values.compare import OPTIONS
 from foldlab_practice.values.failures import STOPPED, Failure
 from foldlab_practice.values.messages import place_of, quoted
 
@@ -1651,6 +2282,15 @@ def about_failed_cell(name: str, failure: Failure) -> str:
     return "\\n".join([f"The cell that defines {name} raised {error}", *quoted(failure)])
 
 
+def about_failed_file(file: str, failure: Failure) -> str:
+    """Say that an answer has no value because its file cannot be imported."""
+    if failure.name == STOPPED:
+        return f"Importing {file} {failure.text}."
+    place = f" on line {failure.line}" if failure.line > 0 and failure.file == file else ""
+    error = f"{failure.name[:60]}{place}: {failure.text[:300]}".removesuffix(": ")
+    return "\\n".join([f"Importing {file} raised {error}", *(quoted(failure) if place else ())])
+
+
 def advice_on(failure: Failure | None, name: str, known: Collection[str]) -> str:
     """Advise on an exception from the exercise `name`, in a notebook with these `known` names."""
     if failure is None:
@@ -1671,7 +2311,7 @@ def advice_on(failure: Failure | None, name: str, known: Collection[str]) -> str
 
 
 def advice_on_name(undefined: str, known: Collection[str]) -> str:
-    if undefined in set("ABCDEFGH"):
+    if undefined in OPTIONS:
         return QUOTES_MISSING
     alike = sorted(name for name in known if name.lower() == undefined.lower())
     if alike and undefined not in known and len(undefined) > 1:
@@ -1697,14 +2337,111 @@ def advice_on_order(name: str, typed: Sequence[str], asked: Sequence[str]) -> st
     return ""
 '''
 
+SOURCES["foldlab_practice.values.arguments"] = '''"""A call's arguments, as one tuple. Its last item holds those that are passed by keyword."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+Arguments = Sequence[Any]
+
+
+class Keywords(dict[str, Any]):
+    """The arguments that are passed by keyword."""
+
+
+def joined(positional: Arguments, keywords: Mapping[str, Any]) -> tuple[Any, ...]:
+    return (*positional, Keywords(keywords)) if keywords else tuple(positional)
+
+
+def split(arguments: Arguments) -> tuple[Arguments, Mapping[str, Any]]:
+    """Undo `joined`."""
+    if arguments and isinstance(arguments[-1], Keywords):
+        return arguments[:-1], arguments[-1]
+    return arguments, {}
+
+
+def call_with(function: Callable[..., Any], arguments: Arguments) -> Any:
+    positional, keywords = split(arguments)
+    return function(*positional, **keywords)
+
+
+def by_name(arguments: Arguments, parameters: Sequence[str]) -> dict[str, Any]:
+    """Name each argument, as far as the parameters go."""
+    positional, keywords = split(arguments)
+    return {**dict(zip(parameters, positional, strict=False)), **keywords}
+'''
+
+SOURCES["foldlab_practice.values.arrays"] = '''"""Compare large arrays of numbers without a Python loop over their entries."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from foldlab_practice.values.tolerance import (
+    NEAR_ZERO,
+    RELATIVE_TOLERANCE,
+    ROUNDING,
+    SINGLE_TOLERANCE,
+    allowed_gap,
+)
+
+LARGE = 1_000  # entries; a smaller array is quicker to compare as lists
+CHUNK = 2**16
+LARGEST = 1e100  # squares and products of such numbers still fit in a float
+
+
+def is_large(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and value.size > LARGE and value.dtype.kind in "biufc"
+
+
+def chunks(*arrays: Any) -> Iterator[Any]:
+    """Yield the entries in order, a few at a time, so that no large copy is made."""
+    flags: Any = ["external_loop", "buffered"]
+    yield from np.nditer(arrays, flags, order="C", buffersize=CHUNK)
+
+
+def largest_entry(array: Any) -> float:
+    sizes = (
+        np.abs(chunk.astype(complex if chunk.dtype.kind == "c" else float))
+        for chunk in chunks(array)
+    )
+    return max(float(each.max(initial=0, where=each < LARGEST)) for each in sizes)
+
+
+def doubtful_places(got: Any, want: Any, within: float | None, largest: float) -> Iterator[int]:
+    """Yield the flat index of each entry that may differ. `is_close` accepts all the others."""
+    start = 0
+    for gots, wants in chunks(got, want):
+        is_fine = gots == wants
+        if not is_fine.all() and gots.dtype.kind == "f" and wants.dtype.kind == "f":
+            with np.errstate(all="ignore"):
+                is_fine |= are_close(gots, wants.astype(float), within, largest)
+        yield from (start + np.flatnonzero(~is_fine)).tolist()
+        start += len(gots)
+
+
+def are_close(got: Any, want: Any, within: float | None, largest: float) -> Any:
+    gap, size = np.abs(got - want), np.abs(want)
+    if within is not None:
+        return (gap <= within) | (np.isnan(got) & np.isnan(want))
+    is_single = (np.abs(got) < 1) & (got.astype(np.float32) == got)
+    allowed = np.maximum(RELATIVE_TOLERANCE * size, min(ROUNDING * largest, NEAR_ZERO))
+    for_single = np.minimum(SINGLE_TOLERANCE * size, RELATIVE_TOLERANCE)
+    allowed = np.where(is_single & (size > NEAR_ZERO), np.maximum(allowed, for_single), allowed)
+    allowed = np.where(want == 0, allowed_gap(0.1, 0, largest), allowed)
+    return (np.isfinite(want) & (gap <= allowed)) | (np.isnan(got) & np.isnan(want))
+'''
+
 SOURCES["foldlab_practice.values.compare"] = '''"""Compare a student's data with the expected value.
 
 Whatever the student gave, these functions raise only Wrong, or Hold for what they cannot compare.
 """
 
+import math
 import re
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 from fractions import Fraction
 from types import EllipsisType, NoneType
@@ -1713,14 +2450,14 @@ from typing import Any
 import numpy as np
 
 from foldlab_practice.values import tables
+from foldlab_practice.values.arrays import LARGEST, doubtful_places, is_large, largest_entry
 from foldlab_practice.values.flat import ARRAY_TYPES, Budget, Column, Members, flatten, simplify
 from foldlab_practice.values.libraries import as_array, is_from, is_table
-from foldlab_practice.values.opaque import Opaque, hold_if_unreadable, opaque
+from foldlab_practice.values.opaque import Live, Opaque, hold_if_unreadable, opaque
 from foldlab_practice.values.show import show
 from foldlab_practice.values.tolerance import as_fraction, is_close
 from foldlab_practice.values.verdicts import Mismatch, Wrong
 
-LARGEST = 1e100  # squares and products of such numbers still fit in a float
 SEQUENCES = (list, tuple)
 SETS = (set, frozenset, Members)
 REALS = (int, float, Fraction)
@@ -1728,6 +2465,8 @@ NUMBERS = (*REALS, complex)
 EXACT_KINDS = (str, bytes | bytearray, date, timedelta, NoneType, EllipsisType)
 PLAIN = {int, float, Fraction, list, tuple, str}
 READS_AS_DATA = re.compile(r"([-+*/.,()\\[\\]\\d\\s]|True|False)+")
+OPTIONS = frozenset("ABCDEFGH")  # the letters that a choice may have
+MOST_PARTS = 1_000_000
 NOT_RIGHT = "", "is not right"
 Difference = tuple[str, str] | None  # a place, such as "[1][0]", and what is wrong there
 Shape = tuple[int | None, ...]
@@ -1741,20 +2480,29 @@ def expect(
     `largest` says how large the numbers in such an answer are. By default, `want` shows that.
     `what` names `got` in the message, if it is only a part of the answer.
     """
-    if found := difference(got, want, within, largest):
-        raise Mismatch(in_words(found, what), want, found[1] != NOT_RIGHT[1], within)
+    comparison = Comparison(within, largest_in(want) if largest is None else largest)
+    if found := comparison.of(got, want):
+        where, problem = found
+        mismatch = Mismatch(in_words(found, what), want, problem != NOT_RIGHT[1], within)
+        mismatch.got = got
+        if where and comparison.entry and not mismatch.is_about_form:
+            given, wanted = (show(each, 40) for each in comparison.entry)
+            if given != wanted:
+                mismatch.entry = in_words((where, f"is {given}, not {wanted}"), what)
+        raise mismatch
 
 
 def in_words(found: tuple[str, str], what: str = "") -> str:
     where, problem = found
     if what:
         return f"{what}{where} {problem}"
-    return f"its entry {where} {problem}" if where else f"that {problem}"
+    return f"its entry {where.strip()} {problem}" if where else f"that {problem}"
 
 
 def expect_unchanged(left: Any, given: Any, name: str) -> None:
     """Raise Wrong if a call has `left` its argument different from how it was `given`."""
-    if flatten(left, Budget(), 0) != flatten(given, Budget(), 0) and difference(left, given):
+    is_same = flatten(left, Budget(math.inf), 0) == flatten(given, Budget(math.inf), 0)
+    if not is_same and difference(left, given):
         raise Wrong(f"that is right, but it changed the caller's {name}")
 
 
@@ -1768,10 +2516,13 @@ def difference(
 def plain(value: Any) -> Any:
     """Convert another library's numbers and arrays to Python's numbers and lists.
 
-    A formula stays as it is, since a student's must not be evaluated outside the sandbox.
+    A formula stays as it is, since a student's must not be evaluated outside the sandbox. So does
+    a large array.
     """
-    if type(value) in PLAIN or is_from(value, "sympy", "Basic"):
+    if type(value) in PLAIN or is_from(value, "sympy", "Basic") or is_large(value):
         return value
+    if isinstance(value, Live):
+        return value._as_data()
     if isinstance(value, np.ndarray) and value.dtype.str in ARRAY_TYPES:
         return value.tolist()
     simpler = as_array(value) if is_from(value, "torch", "Tensor") else simplify(value)
@@ -1795,7 +2546,11 @@ def without_labels(value: Any) -> Any:
 
 def largest_in(value: Any) -> float:
     """Return the size of the largest number of ordinary size in a value, or else 0."""
-    value = without_labels(plain_expected(value))
+    value = plain_expected(value)
+    if is_large(value):
+        return largest_entry(value)
+    if type(value) not in PLAIN and is_table(value):
+        value = tables.columns_of(value)
     if isinstance(value, NUMBERS):
         number: Any = value
         size = max(abs(number.real), abs(number.imag))
@@ -1813,17 +2568,21 @@ class Comparison:
 
     within: float | None
     largest: float
+    entry: tuple[Any, Any] | None = field(default=None, kw_only=True)  # the last to be compared
 
     def of(self, got: Any, want: Any) -> Difference:
         kind = "True or False" if isinstance(want, bool) else "one number"
         got, want = plain(got), plain_expected(want)
+        self.entry = got, want
         if isinstance(want, NUMBERS):
             if not isinstance(got, NUMBERS):
                 return "", should_be(kind, got)
             return None if is_close(got, want, self.within, self.largest) else NOT_RIGHT
         if isinstance(want, SETS) and isinstance(got, SETS):
             return self.of_sets(got, want)
-        if isinstance(want, SEQUENCES):
+        if is_large(want) and is_large(got):
+            return self.of_arrays(got, want)
+        if isinstance(want, SEQUENCES) or is_large(want):
             return self.of_sequences(without_labels(got), want)
         if isinstance(want, SETS):
             return "", should_be("a set", got)
@@ -1836,15 +2595,37 @@ class Comparison:
         return exact_difference(got, want)
 
     def of_sequences(self, got: Any, want: Any) -> Difference:
-        if isinstance(got, Column) and want and not np.iterable(want[0]):
+        if isinstance(got, Column) and len(want) and not np.iterable(want[0]):
             got = [entry for (entry,) in got]
         if isinstance(want, Column) and isinstance(got, SEQUENCES) and got:
             want = want if np.iterable(got[0]) else [entry for (entry,) in want]
-        if not isinstance(got, SEQUENCES):
+        if not (isinstance(got, SEQUENCES) or is_large(got)):
             return "", should_be(f"a sequence of {len(want)}", got)
         if len(got) != len(want):
             return "", f"should have length {len(want)}, not {len(got)}"
         return self.of_entries(zip(range(len(want)), got, want, strict=True))
+
+    def of_arrays(self, got: Any, want: Any) -> Difference:
+        if got.shape != want.shape:
+            return "", f"should have the shape {want.shape}, not {got.shape}"
+        if (at := self.first_wrong(got, want)) is None:
+            return None
+        return "".join(f"[{index}]" for index in np.unravel_index(at, want.shape)), NOT_RIGHT[1]
+
+    def first_wrong(self, got: Any, want: Any) -> int | None:
+        """The place of the first wrong entry, in two lists or arrays of the same shape."""
+        if is_large(got) and is_large(want):
+            places = doubtful_places(got, want, self.within, self.largest)
+            return next((at for at in places if self.of(got.flat[at], want.flat[at])), None)
+        pairs = enumerate(zip(got, want, strict=True))
+        return next(
+            (
+                at
+                for at, (one, other) in pairs
+                if not is_same_text(one, other) and self.of(one, other)
+            ),
+            None,
+        )
 
     def of_entries(self, entries: Iterable[tuple[Any, Any, Any]]) -> Difference:
         """Compare entries, each given as its key, what was got and what is wanted."""
@@ -1859,7 +2640,8 @@ class Comparison:
     def of_sets(self, got: Collection[Any], want: Collection[Any]) -> Difference:
         if len(got) != len(want):
             return "", f"should have {len(want)} members, not {len(got)}"
-        return NOT_RIGHT if self.pair_up(got, want) is None else None
+        pairs, self.entry = self.pair_up(got, want), None
+        return NOT_RIGHT if pairs is None else None
 
     def of_dicts(self, got: Any, want: dict[Any, Any]) -> Difference:
         if is_from(got, "pandas", "Series") and len(got) == len(want):
@@ -1890,13 +2672,46 @@ class Comparison:
         """Compare labels and entries, in order. Names and dtypes are a matter of style."""
         if isinstance(got, dict) and want.ndim == 1 and want.index.is_unique:
             return self.of_dicts(got, dict(zip(want.index, tables.cells(want), strict=True)))
-        if is_table(got) and got.ndim == want.ndim:
-            for word, wanted in tables.labels(want).items():
-                if difference(tables.labels(got)[word], wanted):
-                    return "", f"does not have the right {word}, in the right order"
-        elif not (isinstance(got, SEQUENCES) and tables.is_unlabelled(want)):
+        if not (is_table(got) and got.ndim == want.ndim):
+            if (isinstance(got, SEQUENCES) or is_large(got)) and tables.is_unlabelled(want):
+                return self.of(got, tables.cells(want))
             return "", should_be(f"a {type(want).__name__}", got)
-        return self.of(without_labels(got), tables.cells(want))
+        for word, wanted in tables.labels(want).items():
+            if found := labels_difference(word, tables.labels(got)[word], wanted):
+                return found
+        return self.of_columns(got, tables.columns_of(want))
+
+    def of_columns(self, got: Any, want: list[Any]) -> Difference:
+        """Compare the entries of a table that has the right labels."""
+        for column, (gots, wants) in enumerate(zip(tables.columns_of(got), want, strict=True)):
+            if (row := self.first_wrong(gots, wants)) is not None:
+                where, problem = self.of(gots[row], wants[row]) or NOT_RIGHT
+                return in_table(got, row, column) + where, problem
+        return None
+
+
+def is_same_text(one: Any, other: Any) -> bool:
+    return type(one) is str and type(other) is str and one == other
+
+
+def in_table(table: Any, row: int, column: int) -> str:
+    labels = tables.place_of(table, row, column)
+    return " in " + " and ".join(f"{word} {show(label, 40)}" for word, label in labels)
+
+
+def wrong_labels(word: str) -> str:
+    return f"does not have the right {word}, in the right order"
+
+
+def labels_difference(word: str, got: list[Any], want: list[Any]) -> Difference:
+    """Compare a table's labels. Only the student's own are quoted."""
+    for label, wanted in zip(got, want, strict=False):
+        is_same = type(label) is type(wanted) and type(label) in (int, str) and label == wanted
+        if not is_same and difference(label, wanted):
+            return "", f"{wrong_labels(word)}: the first to differ is {show(label, 40)}"
+    if len(got) != len(want):
+        return "", f"{wrong_labels(word)}: it has {len(got)}, not {len(want)}"
+    return None
 
 
 def formula_difference(got: Any, want: Any) -> Difference:
@@ -1918,6 +2733,8 @@ def exact_difference(got: Any, want: Any) -> Difference:
         if got != want:
             raise opaque(want).hold()
         return None
+    if is_from(want, "pandas", "Interval", "Period"):
+        return None if type(got) is type(want) and got == want else NOT_RIGHT
     for kind in EXACT_KINDS:
         if isinstance(want, kind):
             return None if isinstance(got, kind) and got == want else NOT_RIGHT
@@ -1946,7 +2763,9 @@ def kind_of(got: Any) -> str:
 def parts(got: Any, count: int | None = None, what: str = "it") -> list[Any]:
     """Return a sequence's items. Raise Wrong if it is no sequence, or not `count` long."""
     got = without_labels(got)
-    if not isinstance(got, SEQUENCES):
+    if is_large(got) and len(got) > MOST_PARTS:
+        raise Wrong(f"{what} is too long: it has {len(got):,} entries")
+    if not (isinstance(got, SEQUENCES) or is_large(got)):
         raise Wrong(f"{what} {should_be('a list or tuple', got)}")
     if count is not None and len(got) != count:
         raise Wrong(f"{what} should have length {count}, not {len(got)}")
@@ -1959,6 +2778,7 @@ def numbers(got: Any, shape: Shape, what: str, convert: Callable[[Any], Any]) ->
     A length of None in `shape` allows any length. `what` names the value in messages.
     """
     if not shape:
+        got = plain(got)
         if isinstance(got, complex):
             if not is_close(got, got.real, None, largest_in(got)):
                 raise Wrong(f"{what} should be a real number")
@@ -1982,10 +2802,20 @@ def exact(got: Any, shape: Shape = (), what: str = "it") -> Any:
 
 
 def floats(got: Any, shape: Shape = (), what: str = "it") -> Any:
+    array = plain(got)
+    if is_large(array) and array.dtype.kind != "c" and has_shape(array, shape):
+        if not np.isfinite(array).all():
+            raise Wrong(f"each entry of {what} should be a finite number")
+        return array.astype(float)
     found = numbers(got, shape, what, float)
     if found == []:
         return np.zeros([length or 0 for length in shape])
     return np.array(found) if shape else found
+
+
+def has_shape(array: Any, shape: Shape) -> bool:
+    pairs = zip(array.shape, shape, strict=False)
+    return array.ndim == len(shape) and all(wanted in (None, length) for length, wanted in pairs)
 
 
 def letters(got: Any) -> set[str]:
@@ -1994,7 +2824,7 @@ def letters(got: Any) -> set[str]:
     items = [got] if isinstance(got, str) else without_labels(got)
     if isinstance(items, (*SEQUENCES, *SETS)) and all(isinstance(item, str) for item in items):
         ticked = set(re.sub(r"[\\s,{}'\\"]", "", "".join(items)).upper())
-        if ticked and ticked <= set("ABCDEFGH"):
+        if ticked and ticked <= OPTIONS:
             return ticked
     raise Wrong("that should be a set of the options' letters, each in quotes")
 
@@ -2030,12 +2860,13 @@ from foldlab_practice.values.compare import SEQUENCES, difference, plain
 from foldlab_practice.values.failures import Failure
 from foldlab_practice.values.places import listed
 from foldlab_practice.values.regions import region_of
-from foldlab_practice.values.relations import CONSTANT, Trial, is_same, relation_in
+from foldlab_practice.values.relations import CONSTANT, Trial, as_numbers, is_same, relation_in
 from foldlab_practice.values.show import show
 
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 NOT_FINITE = re.compile(r"\\b(nan|inf)\\b")
 MOST_STEPS = 10  # a rounder number is only a guess
+MOST_ENTRIES = 200
 FEWEST_MATCHES = 3  # any two wrong answers may share a 0, or a False
 
 
@@ -2075,6 +2906,7 @@ def diagnose(
     if shown.is_right or (isinstance(shown.got, Failure) and shown.got.name == "NameError"):
         return []
     region = region_of([(trial.arguments, trial.is_right) for trial in trials], parameters)
+    region = region or region_of_entries(trials, parameters)
     if not has_output(shown.got):
         return [region]
     if NOT_FINITE.search(show(shown.got)) and not NOT_FINITE.search(show(shown.want)):
@@ -2085,7 +2917,41 @@ def diagnose(
         return [f"On every input tried, your result {relation}.", region]
     parts = parts_of(trials)
     found = list(about_parts(trials, parts, parameters)) or [wrong_parts(shown, parts)]
-    return [*found, like_a_slip(trials, at, parameters, slips), region]
+    return [*found, about_ends(trials), like_a_slip(trials, at, parameters, slips), region]
+
+
+def region_of_entries(trials: Sequence[Trial], parameters: Sequence[str]) -> str:
+    """For a function that works on each entry of its first argument, say which entries fail."""
+    verdicts = []
+    for arguments, got, want, _ in trials:
+        try:
+            given, gots, wants = map(as_numbers, map(plain, (arguments[0], got, want)))
+        except (TypeError, ValueError, OverflowError, IndexError):
+            return ""
+        if not given.shape == gots.shape == wants.shape:
+            return ""
+        for x, one, right in zip(
+            *(each.ravel().tolist() for each in (given, gots, wants)), strict=True
+        ):
+            verdicts.append(([x], is_same(one, right)))
+    return region_of(verdicts[:MOST_ENTRIES], parameters[:1], "entries")
+
+
+def about_ends(trials: Sequence[Trial]) -> str:
+    """Say so if, in lists of varying length, one end is always right or is all that is wrong."""
+    pairs = [(plain(trial.got), plain(trial.want)) for trial in trials if not trial.is_right]
+    if not all(is_sequence(got) and isinstance(want, list) for got, want in pairs):
+        return ""
+    pairs = [(got, want) for got, want in pairs if len(want) > 1]
+    if len(pairs) < FEWEST_MATCHES or any(len(got) != len(want) for got, want in pairs):
+        return ""
+    for end, rest in (("first", slice(1, None)), ("last", slice(-1))):
+        if all(is_same(got[rest], want[rest]) for got, want in pairs):
+            return f"Where your result has several entries, only the {end} is wrong."
+    for end, at in (("first", 0), ("last", -1)):
+        if all(is_same(got[at], want[at]) for got, want in pairs):
+            return f"Where your result has several entries, the {end} is always right."
+    return ""
 
 
 def rounding_hint(got: Any, within: float | None, is_right: Callable[[float], bool]) -> str:
@@ -2105,8 +2971,15 @@ def has_output(got: Any) -> bool:
 
 def wrong_parts(shown: Trial, parts: list[Part]) -> str:
     wrong = [part.name for part in parts if not narrowed(shown, part).is_right]
-    verb = "is" if len(wrong) == 1 else "are"
-    return f"Here only {listed(wrong)} {verb} wrong." if 0 < len(wrong) < len(parts) else ""
+    return f"Here only {parts_are(wrong)} wrong." if 0 < len(wrong) < len(parts) else ""
+
+
+def parts_are(names: list[str]) -> str:
+    """Begin a sentence about some parts: "the first and third parts of your result are"."""
+    if len(names) == 1:
+        return f"{names[0]} is"
+    ordinals = [name.split()[1] for name in names]
+    return f"the {listed(ordinals)} parts of {names[0].partition(' of ')[2]} are"
 
 
 def parts_of(trials: Sequence[Trial]) -> list[Part]:
@@ -2160,7 +3033,7 @@ def like_a_slip(
             Trial(trial.arguments, trial.got, output, is_same(trial.got, output))
             for trial, output in zip(trials, slip.outputs, strict=True)
         ]
-        if (relation := relation_in(slipped, parameters)) and relation != CONSTANT:
+        if (relation := relation_in(slipped, parameters)) and not relation.startswith(CONSTANT):
             return f"{slip.hint} Apart from that, your result {relation}."
     return ""
 
@@ -2187,8 +3060,7 @@ def about_parts(
     by_part = {part: [narrowed(trial, part) for trial in trials] for part in parts if part != WHOLE}
     right = [part.name for part, own in by_part.items() if all(each.is_right for each in own)]
     if right:
-        verb = "is" if len(right) == 1 else "are"
-        yield f"On every input tried, {listed(right)} {verb} right."
+        yield f"On every input tried, {parts_are(right)} right."
     for part, own in by_part.items():
         if part.name not in right and (relation := relation_in(own, parameters)):
             yield f"{part.name.capitalize()} {relation}."
@@ -2204,6 +3076,7 @@ SOURCES["foldlab_practice.values.failures"] = '''"""The ways in which a student'
 from dataclasses import dataclass
 
 STOPPED = "Stopped"  # the name of a Failure that stands for a `Stopped`
+BAD_DATA = "BadData"  # the name of the Failure to give a value within the limits
 NOT_CALLABLE = "NotCallable"  # the name of the Failure to call an answer that is no function
 # The names of the Failures that say why a call gave None.
 RETURNED_NONE, MISSED_RETURNS, HAS_NO_RETURN = "ReturnedNone", "MissedReturns", "HasNoReturn"
@@ -2219,6 +3092,8 @@ class Failure:
     line: int = 0  # counted in its cell
     code: str = ""  # the text of that line
     names: str = ""  # what the names on that line held
+    file: str = ""  # the student's file that has the line, if it is not in a cell
+    classes: tuple[str, ...] = ()  # the full names of the exception's class and its bases
 
     def __str__(self) -> str:
         return f"{self.name[:60]}: {self.text[:300]}".removesuffix(": ")
@@ -2237,6 +3112,10 @@ class Overtime(BaseException):
     """A test's time limit has passed. It is not an Exception, so that no library swallows it."""
 
 
+class MasterNeeded(BaseException):
+    """A test cannot go on until it is known what it asks of the master's objects."""
+
+
 class OutOfPatience(Exception):
     """The submission as a whole took too long, or crashed too often, to be marked."""
 '''
@@ -2246,6 +3125,7 @@ SOURCES["foldlab_practice.values.flat"] = '''"""Convert values to the few types 
 Rebuilding makes only plain data, so it is safe on what a student's code produced.
 """
 
+import inspect
 import math
 import numbers
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, ValuesView
@@ -2258,14 +3138,15 @@ from typing import Any
 import numpy as np
 
 from foldlab_practice.values import tables
-from foldlab_practice.values.libraries import as_array, is_array_like, is_from, is_table
-from foldlab_practice.values.opaque import FUNCTION, Opaque, opaque
+from foldlab_practice.values.arguments import Keywords
+from foldlab_practice.values.libraries import as_array, is_array_like, is_from, is_function, is_table
+from foldlab_practice.values.opaque import FUNCTION, Live, Opaque, opaque
 
 MAX_BYTES = 2_000_000
 MAX_ITEMS = 100_000
 MAX_DEPTH = 60
 MAX_INTEGER_BYTES = 8_192
-MAX_KEYS = 1_000  # keys that collide make a set slow to build
+MAX_KEYS = 1_000  # that share a hash with another, which makes a set slow to build
 ARRAY_TYPES = {np.dtype(code).str for code in "?bhiqBHIQefdFD"}  # no long doubles, no objects
 
 
@@ -2281,23 +3162,56 @@ class Members(list[Any]):
     """A set that also has an order, such as a dict's keys. It can stand for a set or a list."""
 
 
+class Record(tuple[Any, ...]):
+    """A named tuple, whose class has stayed behind."""
+
+    _fields: tuple[str, ...] = ()
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self._fields:
+            raise AttributeError(name, name=name, obj=self)
+        return self[self._fields.index(name)]
+
+
 class Budget:
-    """Counts the items in a value, and refuses one that is too large or too deeply nested."""
+    """Counts the items in a value, and refuses one that is too large or too deeply nested.
+
+    A subclass may carry more than data, under tags of its own.
+    """
+
+    most_bytes = MAX_BYTES
+    own_tags: tuple[str, ...] = ()
 
     def __init__(self, items: float = MAX_ITEMS) -> None:
-        self.items = items
+        self.most_items = self.items = items
 
     def spend(self, items: int, depth: int) -> None:
         self.items -= items
         if self.items < 0:
-            raise BadData(f"the value is too large: over {MAX_ITEMS:,} items")
+            raise BadData(f"the value is too large: over {self.most_items:,} items")
         if depth > MAX_DEPTH:
             raise BadData(f"the value is nested more than {MAX_DEPTH} deep")
+
+    def flatten_own(self, value: Any) -> Any:
+        """Flatten a value in a way of one's own, or else return None."""
+
+    def flatten_object(self, value: Any, placeholder: Opaque) -> Any:
+        return {"opaque": [placeholder.description, placeholder.may_be_right]}
+
+    def rebuild_own(self, tag: str, content: Any) -> Any:
+        raise NotImplementedError
 
 
 def as_data(value: Any) -> Any:
     """Return a value as a hidden test would receive it from the sandbox."""
     return rebuild(flatten(value, Budget(), 0), Budget(), 0, with_tensors=False)
+
+
+def at_a_glance(value: Any) -> Any:
+    """What to say of an answer without calling it or using it up."""
+    if is_function(value):
+        return FUNCTION if inspect.isroutine(value) or inspect.isclass(value) else opaque(value)
+    return Opaque("a generator") if isinstance(value, Iterator) else value
 
 
 def check_size(data: bytes | bytearray | str, limit: int) -> None:
@@ -2322,26 +3236,37 @@ def flatten(value: Any, budget: Budget, depth: int) -> Any:
         digits = number.to_bytes(number.bit_length() // 8 + 1, signed=True)
         check_size(digits, MAX_INTEGER_BYTES)
         return {"integer": digits}
+    if (own := budget.flatten_own(value)) is not None:
+        return own
     if isinstance(value, str):
-        check_size(value, MAX_BYTES)
+        check_size(value, budget.most_bytes)
         return str.encode(value, errors="replace").decode()
     if isinstance(value, bytes | bytearray):
-        check_size(value, MAX_BYTES)
+        check_size(value, budget.most_bytes)
         return bytes(value)
-    if type(value) is np.ndarray and value.ndim and value.dtype.str in ARRAY_TYPES:
+    if is_plain_array(value):
         budget.spend(value.size, depth)
         return {"array": [value.dtype.str, list(value.shape), value.tobytes()]}
     if not isinstance(value, list | tuple) and (simpler := simplify(value)) is not value:
         return flatten(simpler, budget, depth + 1)
-    tag, parts = take_apart(value)
+    if isinstance(found := take_apart(value), Opaque):
+        return budget.flatten_object(value, found)
+    tag, parts = found
     items = [flatten(part, budget, depth + 1) for part in parts]
     return items if tag == "list" else {tag: items}
+
+
+def is_plain_array(value: Any) -> bool:
+    """Whether a value is an array that can be sent as its bytes."""
+    return type(value) is np.ndarray and value.ndim > 0 and value.dtype.str in ARRAY_TYPES
 
 
 def simplify(value: Any) -> Any:
     """Convert another library's number or array to a plainer one, or else return it as it is."""
     if isinstance(value, np.ndarray | np.generic):
         return simplify_array(value)
+    if isinstance(value, Live):
+        return value
     if (
         isinstance(value, complex | Fraction)
         or is_table(value)
@@ -2370,7 +3295,7 @@ def simplify_array(value: Any) -> Any:
     """Convert a numpy scalar, or an array that cannot be sent as its bytes."""
     kind = value.dtype.kind
     if isinstance(value, np.ma.MaskedArray):
-        return value.tolist()  # with None for each masked entry
+        return value.tolist() if np.ma.is_masked(value) else value.data  # None is a masked entry
     if kind in "mM":  # in nanoseconds, `tolist` would give bare integers
         if kind == "M" and np.datetime_data(value.dtype)[0] in ("Y", "M", "W", "D"):
             return value.tolist()
@@ -2383,8 +3308,8 @@ def simplify_array(value: Any) -> Any:
     return np.asarray(value) if is_subclass else value.tolist()
 
 
-def take_apart(value: Any) -> tuple[str, Iterable[Any]]:
-    """Return the tag for a value's type, and the parts from which to rebuild it."""
+def take_apart(value: Any) -> tuple[str, Iterable[Any]] | Opaque:
+    """Return the tag for a value's type and the parts to rebuild it from, if it is data."""
     match value:
         case Column():
             return "column", value
@@ -2392,6 +3317,8 @@ def take_apart(value: Any) -> tuple[str, Iterable[Any]]:
             return "members", value
         case list():
             return "list", value
+        case tuple() if hasattr(value, "_fields"):
+            return "record", [list(value._fields), list(value)]
         case tuple():
             return "tuple", value
         case Fraction():
@@ -2402,12 +3329,16 @@ def take_apart(value: Any) -> tuple[str, Iterable[Any]]:
             return "set", value
         case frozenset():
             return "frozenset", value
+        case Keywords():
+            return "keywords", value.items()
+        case Live():
+            return value._opaque
         case Opaque():
-            return "opaque", [value.description, value.may_be_right]
+            return value
     return take_apart_other(value)
 
 
-def take_apart_other(value: Any) -> tuple[str, Iterable[Any]]:
+def take_apart_other(value: Any) -> tuple[str, Iterable[Any]] | Opaque:
     """Like `take_apart`, for the less usual types."""
     if value is ...:
         return "dots", []
@@ -2415,12 +3346,10 @@ def take_apart_other(value: Any) -> tuple[str, Iterable[Any]]:
         from foldlab_practice.values import trees
 
         return "formula", trees.to_postfix(value)
-    if is_table(value):
-        if value.size > MAX_ITEMS:
-            raise BadData(f"the value is too large: over {MAX_ITEMS:,} items")
+    if is_from(value, "pandas", "Series", "DataFrame", "Interval", "Period"):
         return tables.take_apart(value)
     if is_from(value, "torch", "Tensor"):
-        return "tensor", [as_array(value), value.requires_grad]
+        return "tensor", [*tensor_parts(value), value.grad if value.is_leaf else None]
     if isinstance(value, date):
         return "datetime" if isinstance(value, datetime) else "date", [value.isoformat()]
     if isinstance(value, timedelta):
@@ -2432,9 +3361,15 @@ def take_apart_other(value: Any) -> tuple[str, Iterable[Any]]:
     if isinstance(value, Sequence | ValuesView | Iterator):
         return "list", value
     if callable(value):
-        return take_apart(FUNCTION)
+        return FUNCTION
     acts_as_data = any(hasattr(value, way) for way in ("__iter__", "__float__", "__array__"))
-    return take_apart(opaque(value, may_be_right=acts_as_data))
+    return opaque(value, may_be_right=acts_as_data)
+
+
+def tensor_parts(tensor: Any) -> tuple[Any, bool, bool]:
+    """Return a tensor's entries, whether it is a single number, and whether it has a gradient."""
+    is_single = tensor.ndim == 0  # as a plain number, it would lose its type
+    return as_array(tensor.reshape(1) if is_single else tensor), is_single, tensor.requires_grad
 
 
 def rebuild(flat: Any, budget: Budget, depth: int, with_tensors: bool) -> Any:
@@ -2446,6 +3381,8 @@ def rebuild(flat: Any, budget: Budget, depth: int, with_tensors: bool) -> Any:
         return [rebuild(item, budget, depth + 1, with_tensors) for item in flat]
     ((tag, content),) = flat.items()
     match tag, content:
+        case _ if tag in budget.own_tags:
+            return budget.rebuild_own(tag, content)
         case "integer", bytes():
             check_size(content, MAX_INTEGER_BYTES)
             return int.from_bytes(content, signed=True)
@@ -2454,15 +3391,26 @@ def rebuild(flat: Any, budget: Budget, depth: int, with_tensors: bool) -> Any:
             budget.spend(math.prod(max(int(length), 1) for length in shape), depth)
             if min(shape) >= 0 and dtype in ARRAY_TYPES:
                 return np.frombuffer(entries, dtype).reshape(shape).copy()
-        case "tensor", [array, bool(requires_grad)]:
-            array = rebuild(array, budget, depth + 1, with_tensors)
+        case "tensor", [array, bool(is_single), bool(requires_grad), grad]:
+            array, grad = (rebuild(each, budget, depth + 1, with_tensors) for each in (array, grad))
             if with_tensors:
-                return import_module("torch").tensor(array, requires_grad=requires_grad)
-            return array
+                return tensor_from(array[0] if is_single else array, requires_grad, grad)
+            return np.asarray(array).item() if is_single else array
         case _, list():
             parts = [rebuild(item, budget, depth + 1, with_tensors) for item in content]
             return put_together(tag, parts)
     raise BadData("the value is not plain data")
+
+
+def tensor_from(array: Any, requires_grad: bool, grad: Any) -> Any:
+    tensor = import_module("torch").as_tensor(np.asarray(array)).requires_grad_(requires_grad)
+    tensor.grad = grad
+    return tensor
+
+
+def refuse_collisions(keys: list[Any]) -> None:
+    if len(keys) > MAX_KEYS and len(keys) - len({str(hash(key)) for key in keys}) > MAX_KEYS:
+        raise BadData(f"the value is too large: over {MAX_KEYS:,} keys that collide")
 
 
 def put_together(tag: str, parts: list[Any]) -> Any:
@@ -2479,9 +3427,15 @@ def put_together(tag: str, parts: list[Any]) -> Any:
         case "complex", [float(real), float(imaginary)]:
             return complex(real, imaginary)
         case "set" | "frozenset" | "dict", _:
-            if len(parts) > MAX_KEYS:
-                raise BadData(f"the value is too large: over {MAX_KEYS:,} keys")
-            return {"set": set, "frozenset": frozenset, "dict": dict}[tag](parts)
+            refuse_collisions([key for key, _ in parts] if tag == "dict" else parts)
+            # Through a generator, so that a time limit can interrupt it.
+            return {"set": set, "frozenset": frozenset, "dict": dict}[tag](each for each in parts)
+        case "keywords", _ if len(parts) < MAX_KEYS:
+            return Keywords(parts)
+        case "record", [list(fields), list(items)] if len(fields) == len(items):
+            record = Record(items)
+            record._fields = tuple(fields)
+            return record
         case "date", [str(text)]:
             return date.fromisoformat(text)
         case "datetime", [str(text)]:
@@ -2492,7 +3446,7 @@ def put_together(tag: str, parts: list[Any]) -> Any:
             return ...
         case "opaque", [str(description), bool(may_be_right)]:
             return Opaque(description[:100], may_be_right)
-        case "series" | "frame", _:
+        case "series" | "frame" | "interval" | "period", _:
             return tables.put_together(tag, parts)
         case "formula", _:
             from foldlab_practice.values import trees
@@ -2868,6 +3822,28 @@ def count_terms(node: sp.Basic) -> int:
     return sum(counts) if node.is_Add else math.prod(counts)
 '''
 
+SOURCES["foldlab_practice.values.formulas"] = '''"""Compare two formulas at a few points. In practice.py, this stands in for the grader's prover."""
+
+import contextlib
+import math
+
+import sympy as sp
+
+from foldlab_practice.values.formula_points import as_formula, shown_places, value_at, wrong_at
+from foldlab_practice.values.formula_values import NOISE, Undecided, is_integer
+
+
+def expect_formula(got: object, want: sp.Expr) -> None:
+    formula = as_formula(got)
+    symbols = {each.name: each for each in (*formula.atoms(sp.Symbol), *want.atoms(sp.Symbol))}
+    domain = tuple(symbols[name] for name in sorted(symbols))
+    for place, right in shown_places(want, domain):
+        with contextlib.suppress(Undecided):
+            value = value_at(formula, place, all(map(is_integer, domain)))
+            if value is None or not math.isclose(value, right, abs_tol=float(NOISE)):
+                raise wrong_at(place, value)
+'''
+
 SOURCES["foldlab_practice.values.libraries"] = '''"""Recognise other libraries' values without importing those libraries, and read their arrays."""
 
 import sys
@@ -2917,14 +3893,16 @@ def as_array(value: Any) -> Any:
 
 SOURCES["foldlab_practice.values.messages"] = '''"""The sentences that a student reads about a wrong answer, from the check or from the grader."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from foldlab_practice.values.failures import MISSED_RETURNS, RETURNED_NONE, STOPPED, Failure
-from foldlab_practice.values.libraries import is_from
+from foldlab_practice.values.arguments import split
+from foldlab_practice.values.failures import BAD_DATA, MISSED_RETURNS, RETURNED_NONE, STOPPED, Failure
+from foldlab_practice.values.libraries import is_from, is_table
 from foldlab_practice.values.show import show
 from foldlab_practice.values.verdicts import Mismatch
 
+NOT_JUDGED = "recorded, not judged"
 SHORT = 200  # characters; a failure with a message of this length is as good as any to report
 ONE_LINE = 120  # in a longer sentence, the data is moved below the reason
 
@@ -2944,14 +3922,36 @@ class Call(NamedTuple):
 
     def __str__(self) -> str:
         """Format the call as the student could type it."""
-        names = [*(f"{name}=" for name in self.parameters), *[""] * len(self.arguments)]
-        given = (name + show(value) for name, value in zip(names, self.arguments, strict=False))
-        return f"{self.name}({', '.join(given)})"
+        return f"{self.name}({written(self.arguments, self.parameters)})"
+
+    @property
+    def short(self) -> str:
+        return f"{self.name}({', '.join(self.parameters)})"
 
 
-def about_failure(call: Call, failure: Failure) -> Message:
+class Expression(NamedTuple):
+    """Any other use of an answer, such as `model.predict([1, 2])`."""
+
+    name: str  # the exercise's
+    text: str
+    short: str  # without its arguments
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def written(
+    arguments: Sequence[Any], parameters: Sequence[str] = (), as_text: Callable[[Any], str] = show
+) -> str:
+    positional, keywords = split(arguments)
+    names = [*(f"{name}=" for name in parameters), *[""] * len(positional)]
+    given = [name + as_text(value) for name, value in zip(names, positional, strict=False)]
+    return ", ".join([*given, *(f"{name}={as_text(value)}" for name, value in keywords.items())])
+
+
+def about_failure(call: Call | Expression, failure: Failure) -> Message:
     """Say that a call raised or had to be stopped, and where."""
-    if failure.name == "BadData":
+    if failure.name == BAD_DATA:
         return Message(f"{call} cannot be used: {failure.text[:300]}.")
     place = place_of(failure, call.name)
     if failure.name == STOPPED:
@@ -2961,14 +3961,15 @@ def about_failure(call: Call, failure: Failure) -> Message:
     what = "\\n".join([what.removesuffix(": "), *quoted(failure)])
     if len(str(call)) <= ONE_LINE * 2 / 3:
         return Message(f"{call} {what}")
-    return Message(f"{call.name}({', '.join(call.parameters)}) {what}", f"The call was {call}.")
+    return Message(f"{call.short} {what}", f"The call was {call}.")
 
 
 def place_of(failure: Failure, name: str) -> str:
     if failure.line <= 0:
         return ""
     is_elsewhere = failure.function not in (name, "") and failure.function[0] != "<"
-    return f"line {failure.line}" + (f", in {failure.function[:60]}" if is_elsewhere else "")
+    line = f"line {failure.line}" + (f" of {failure.file[:60]}" if failure.file else "")
+    return line + (f", in {failure.function[:60]}" if is_elsewhere else "")
 
 
 def quoted(failure: Failure) -> list[str]:
@@ -2977,7 +3978,7 @@ def quoted(failure: Failure) -> list[str]:
     return [*lines, f"There {failure.names[:400]}."] if failure.names else lines
 
 
-def about_output(call: Call, got: Any, error: BaseException, reason: str) -> Message:
+def about_output(call: Call | Expression, got: Any, error: BaseException, reason: str) -> Message:
     """Say that a call's output is wrong. `reason` is the error in words."""
     reason = reason.rstrip(".")
     data, ending = [f"The call was {call}.", f"It gave {show(got)}."], reason
@@ -2987,13 +3988,14 @@ def about_output(call: Call, got: Any, error: BaseException, reason: str) -> Mes
             form = " (they differ in digits that are not shown)"
         ending = f"expected {show(error.want)}{form}"
         data.append(f"Expected {show(error.want)}.")
+        reason = error.entry or reason
     sentence = f"{call} gave {show(got)}; {ending}."
-    if len(sentence) <= ONE_LINE:
+    if len(sentence) <= ONE_LINE and not (is_table(got) or "of shape" in show(got, 30)):
         return Message(sentence)
-    subject = f"{call.name}({', '.join(call.parameters)})"
-    what = "gave None" if got is None else f"gave the result below; {reason}"
+    what = f"gave {'None' if got is None else 'the result below'}; {reason}"
+    what = "gave None" if got is None and isinstance(error, Mismatch) else what
     what = what.replace("the result below; that is not right", "a wrong result")
-    return Message(f"{subject} {what}.", "\\n".join(data))
+    return Message(f"{call.short} {what}.", "\\n".join(data))
 
 
 def about_none(name: str, ending: Failure | None) -> str:
@@ -3015,11 +4017,18 @@ def about_value(name: str, got: Any, reason: str) -> Message:
     if len(sentence) <= ONE_LINE and not is_from(got, "sympy", "Basic"):
         return Message(sentence)
     return Message(f"{name}: {reason}.", f"Your answer was {show(got)}.")
+
+
+def about_use(name: str, word: str, function: str, line: int, code: str, file: str) -> str:
+    """Say that an answer names something that it may not."""
+    place = place_of(Failure("", "", function, line, file=file), name)
+    return f"{name} may not use `{word}`, but does on {place}:\\n    {code}"
 '''
 
 SOURCES["foldlab_practice.values.opaque"] = '''"""Placeholders for the objects that cannot leave the sandbox as data."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from foldlab_practice.values.verdicts import Hold
 
@@ -3046,6 +4055,19 @@ class Opaque:
         return Hold(f"the grader cannot compare {self.description}")
 
 
+class Live:
+    """The base of a handle on an object that is still in the sandbox.
+
+    Its own names start with _, so that they hide none of the object's.
+    """
+
+    _opaque: Opaque
+
+    def _as_data(self) -> Any:
+        """What stands for the object in a comparison."""
+        return self._opaque
+
+
 FUNCTION = Opaque("a function")
 
 
@@ -3053,8 +4075,18 @@ def opaque(value: object, may_be_right: bool = False) -> Opaque:
     return Opaque(f"a {type(value).__name__} object", may_be_right)
 
 
+def holds_objects(value: object) -> bool:
+    """Whether any part of a value is not data."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return any(map(holds_objects, value))
+    return isinstance(value, Opaque | Live)
+
+
 def hold_if_unreadable(got: object) -> None:
     """Raise Hold if an answer has an unknown form, which is no reason to call it wrong."""
+    got = got._opaque if isinstance(got, Live) else got
     if isinstance(got, Opaque) and got.may_be_right:
         raise got.hold()
 '''
@@ -3086,6 +4118,9 @@ WRITTEN_NONE = re.compile(r"\\breturn\\s*(#.*)?$|\\breturn\\b.*\\bNone\\b")
 def failure_from(error: BaseException, text: str, is_students: IsStudents) -> Failure:
     """Convert an exception to a Failure at the innermost line of the student's that it passed."""
     own = [step for step in traceback.walk_tb(error.__traceback__) if is_students(step[0])]
+    if isinstance(error, SyntaxError) and (error.filename or "").endswith(".py"):
+        place = error.lineno or 0, (error.text or "").strip()[:200], "", file_name(error.filename)
+        return Failure(type(error).__name__, str(error.msg), "", *place)
     if not own:
         return Failure(type(error).__name__, text)
     return failure_at(*own[-1], type(error).__name__, text)
@@ -3094,7 +4129,13 @@ def failure_from(error: BaseException, text: str, is_students: IsStudents) -> Fa
 def failure_at(frame: FrameType, line: int | None, name: str, text: str) -> Failure:
     code = linecache.getline(frame.f_code.co_filename, line or 0).strip()[:200]
     function = frame.f_code.co_qualname.partition(".<locals>")[0]
-    return Failure(name, text, function, line or 0, code, names_on(code, frame))
+    module = frame.f_globals.get("__file__")  # a notebook has none
+    file = file_name(module) if module == frame.f_code.co_filename else ""
+    return Failure(name, text, function, line or 0, code, names_on(code, frame), file)
+
+
+def file_name(path: object) -> str:
+    return re.split(r"[/\\\\]", str(path))[-1]
 
 
 def names_on(code: str, frame: FrameType) -> str:
@@ -3187,17 +4228,23 @@ from typing import Any
 
 import numpy as np
 
+from foldlab_practice.values.arguments import Arguments, by_name
+
 FEWEST_OUTSIDE = 4  # almost any answer is right on a few trivial inputs
 LUCK = 0.05  # how often some fact may fit the failures by chance
+LONGEST_WORD = 20
+MOST_ROWS = 20
 Facts = Iterator[tuple[str, bool]]
 
 
-def region_of(verdicts: Sequence[tuple[Sequence[Any], bool]], names: Sequence[str]) -> str:
+def region_of(
+    verdicts: Sequence[tuple[Arguments, bool]], names: Sequence[str], what: str = "inputs"
+) -> str:
     """Name the fact that best tells the failing inputs from the others, or return "".
 
     Each verdict is an input's arguments, and whether the answer was right on it.
     """
-    tables = [dict(facts_about(dict(zip(names, each, strict=False)))) for each, _ in verdicts]
+    tables = [dict(facts_about(by_name(each, names))) for each, _ in verdicts]
     everything = range(len(verdicts))
     failing = frozenset(at for at in everything if not verdicts[at][1])
     facts: dict[frozenset[int], str] = {}  # the first fact that is true of just these inputs
@@ -3213,7 +4260,7 @@ def region_of(verdicts: Sequence[tuple[Sequence[Any], bool]], names: Sequence[st
     if chance * rivals > LUCK:
         return ""
     where = "just where" if region == failing else "only where"
-    return f"Of the {len(verdicts)} inputs tried, it fails {where} {facts[region]}."
+    return f"Of the {len(verdicts)} {what} tried, it fails {where} {facts[region]}."
 
 
 def keys_of(tables: list[dict[str, bool]]) -> list[str]:
@@ -3230,19 +4277,24 @@ def facts_about(arguments: dict[str, Any]) -> Facts:
     sized = {
         name: value
         for name, value in arguments.items()
-        if isinstance(value, list | tuple | str | np.ndarray)
+        if isinstance(value, list | tuple | str | np.ndarray) and np.iterable(value)
     }
     for name, value in numbers.items():
         yield from signs(name, value)
         yield f"{name} is not a whole number", bool(value % 1)
         yield f"{name} is 1", value == 1
         yield f"{name} is more than 1", bool(value > 1)
+    for name, value in arguments.items():
+        if isinstance(value, str | bool | None) and len(repr(value)) < LONGEST_WORD:
+            yield f"{name} is {value!r}", True
     for name, value in sized.items():
         yield from about_sequence(name, value)
     for (one, x), (other, y) in combinations(numbers.items(), 2):
         yield from signs(f"{one}*{other}", x * y)
         yield from orders(one, x, other, y)
     for one, other in permutations(arguments, 2):
+        if one in numbers and other in sized and numbers[one] > 0:
+            yield f"{one} does not divide len({other})", bool(len(sized[other]) % numbers[one])
         if one in numbers and (entries := flat_numbers(arguments[other])) is not None:
             x = numbers[one]
             yield f"{one} is in {other}", x in entries
@@ -3278,12 +4330,25 @@ def about_sequence(name: str, value: Any) -> Facts:
         yield f"{name} has more than one dimension", True
         yield f"{name} is not square", value.shape[0] != value.shape[1]
         yield f"{name} has more than one column", value.shape[1] > 1
+        yield f"{name} has more than one row", value.shape[0] > 1
+        yield f"{name} has more columns than rows", value.shape[1] > value.shape[0]
+        yield f"{name} has more rows than columns", value.shape[0] > value.shape[1]
+    rows = [flat_numbers(row) for row in value] if 0 < len(value) <= MOST_ROWS else [None]
+    if all(rows):
+        yield f"{name} has a row that is repeated", any(a == b for a, b in combinations(rows, 2))
+        is_scaled = any(are_in_proportion(*pair) for pair in combinations(rows, 2))
+        yield f"{name} has a row that is a multiple of another", is_scaled
     if (entries := flat_numbers(value)) is not None:
         yield f"{name} has a negative entry", any(entry < 0 for entry in entries)
         yield f"{name} has a 0", 0 in entries
         yield f"{name} has a repeated entry", len(set(entries)) < len(entries)
         yield f"{name} is not in rising order", entries != sorted(entries)
         yield f"{name} has an entry of size over 100", any(abs(entry) > 100 for entry in entries)
+
+
+def are_in_proportion(one: Any, other: Any) -> bool:
+    pairs = list(zip(one, other, strict=False))[:MOST_ROWS]
+    return len(pairs) > 1 and all(a * d == b * c for (a, b), (c, d) in combinations(pairs, 2))
 
 
 def flat_numbers(value: Any) -> list[Any] | None:
@@ -3336,7 +4401,7 @@ CHANGES: dict[str, Callable[[Any], Any]] = {
     "lacks its last entry": lambda want: want[:-1] if want.ndim else want,
     "lacks its first entry": lambda want: want[1:] if want.ndim else want,
 }
-CONSTANT = "is the same"
+CONSTANT = "is always"
 FEWEST_WRONG = 2  # one wrong number is a multiple of anything
 
 
@@ -3352,7 +4417,7 @@ def relation_in(trials: Sequence[Trial], parameters: Sequence[str]) -> str:
     if sum(not trial.is_right for trial in trials) < FEWEST_WRONG:
         return ""
     if len({show(trial.got) for trial in trials}) == 1 and len(trials) > FEWEST_WRONG:
-        return CONSTANT
+        return f"{CONSTANT} {show(trials[0].got, 40)}"
     if all(is_swapped(trial.got, trial.want) for trial in trials):
         return "has the right parts in the wrong order"
     try:
@@ -3401,6 +4466,10 @@ def relations_between(blocks: list[Block], parameters: Sequence[str]) -> Iterato
         yield "has an extra entry at its end"
     if all(got.ndim == 1 and agree(got[1:], want) for got, want, _ in blocks):
         yield "has an extra entry at its start"
+    if all(got.ndim == want.ndim == 1 for got, want, _ in blocks):
+        extras = {np.sign(len(got) - len(want)) for got, want, _ in blocks}
+        if extras in ({1}, {-1}):
+            yield f"has too {'many' if extras == {1} else 'few'} entries"
     if all(got.shape == want.shape for got, want, _ in blocks):
         if all(agree(np.sort(got, None), np.sort(want, None)) for got, want, _ in blocks):
             yield "has the right entries in another order"
@@ -3467,6 +4536,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from foldlab_practice.values import tables
+from foldlab_practice.values.arrays import LARGE, is_large
 from foldlab_practice.values.compare import (
     NOT_RIGHT,
     REALS,
@@ -3478,11 +4549,12 @@ from foldlab_practice.values.compare import (
     plain,
     plain_expected,
     should_be,
+    wrong_labels,
 )
 from foldlab_practice.values.failures import Failure
-from foldlab_practice.values.flat import Members
+from foldlab_practice.values.flat import Members, as_data
 from foldlab_practice.values.libraries import is_from, is_table
-from foldlab_practice.values.opaque import Opaque, hold_if_unreadable, opaque
+from foldlab_practice.values.opaque import hold_if_unreadable, holds_objects, opaque
 from foldlab_practice.values.tolerance import (
     RELATIVE_TOLERANCE,
     TYPED_ROUNDING,
@@ -3513,6 +4585,13 @@ class Seal:
 
     def opens(self, *keys: object) -> bool:
         return any(digest(self.salt, key) in self.digests for key in keys)
+
+
+@dataclass(frozen=True)
+class SealedTable:
+    salt: str
+    labels: list[str]  # a hash for each axis
+    columns: list[Any]
 
 
 @dataclass(frozen=True)
@@ -3571,9 +4650,15 @@ def sealed(want: Any, salt: str, grid: Grid, largest: float | None = None) -> An
     largest, want = largest_in(want) if largest is None else largest, plain_expected(want)
     if isinstance(want, REALS):
         return vars(grid.seal(want, salt, largest))
+    if getattr(want, "size", 0) > LARGE or (isinstance(want, SEQUENCES) and len(want) > LARGE):
+        raise Hold("it is too large to be sealed")
+    if is_table(want):
+        labels = [digest(salt, canonical(axis)) for axis in tables.labels(want).values()]
+        columns = sealed(tables.columns_of(want), salt, grid, largest)
+        return {"salt": salt, "labels": labels, "columns": columns}
     if isinstance(want, SEQUENCES) and not isinstance(want, Members):
         return [sealed(item, digest(salt, at), grid, largest) for at, item in enumerate(want)]
-    if is_table(want) or is_from(want, "sympy", "Basic") or isinstance(want, Opaque):
+    if is_from(want, "sympy", "Basic") or holds_objects(as_data(want)):
         raise opaque(want).hold()
     if grid.within and grid != SLIP_GRID and not isinstance(want, str):
         raise opaque(want).hold()
@@ -3590,7 +4675,7 @@ def canonical(value: Any) -> str:
         return f"dict{sorted((canonical(key), canonical(item)) for key, item in value.items())}"
     if isinstance(value, SETS):
         return f"set{sorted(map(canonical, value))}"
-    if isinstance(value, SEQUENCES):
+    if isinstance(value, SEQUENCES) or is_large(value):
         return str(list(map(canonical, value)))
     if isinstance(value, float | Fraction) and -1e15 < value < 1e15:
         rounded = float(f"{round(float(value), 12):.6g}")
@@ -3613,6 +4698,8 @@ class SealedComparison(Comparison):
     grid: Grid
 
     def of(self, got: Any, want: Any) -> Difference:
+        if isinstance(want, SealedTable):
+            return self.of_sealed_tables(plain(got), want)
         if not isinstance(want, Seal):
             return super().of(got, want)
         got = plain(got)
@@ -3624,6 +4711,16 @@ class SealedComparison(Comparison):
             return "", should_be("one number", got)
         return None if self.grid.accepts(got, want) else NOT_RIGHT
 
+    def of_sealed_tables(self, got: Any, want: SealedTable) -> Difference:
+        if isinstance(got, (dict, *SEQUENCES)) and not isinstance(got, Members):
+            raise Hold("only the grader can compare it with a table")
+        if not (is_table(got) and got.ndim == len(want.labels)):
+            return "", should_be("a Series" if len(want.labels) == 1 else "a DataFrame", got)
+        for (word, axis), right in zip(tables.labels(got).items(), want.labels, strict=True):
+            if digest(want.salt, canonical(axis)) != right:
+                return "", wrong_labels(word)
+        return self.of_columns(got, want.columns)
+
 
 def sealed_difference(got: Any, want: Any, grid: Grid) -> Difference:
     """Like `difference`, for a `want` that `sealed` made."""
@@ -3631,11 +4728,16 @@ def sealed_difference(got: Any, want: Any, grid: Grid) -> Difference:
 
 
 def with_seals(stored: Any) -> Any:
-    return list(map(with_seals, stored)) if isinstance(stored, list) else Seal(**stored)
+    if isinstance(stored, list):
+        return list(map(with_seals, stored))
+    if "columns" in stored:
+        return SealedTable(stored["salt"], stored["labels"], with_seals(stored["columns"]))
+    return Seal(**stored)
 '''
 
 SOURCES["foldlab_practice.values.show"] = '''"""Format a value as a student would write it, on one line of bounded length."""
 
+import inspect
 from collections.abc import Iterator
 from datetime import date, timedelta
 from fractions import Fraction
@@ -3645,9 +4747,10 @@ from typing import Any
 import numpy as np
 
 from foldlab_practice.values import tables
-from foldlab_practice.values.libraries import is_from, is_table
-from foldlab_practice.values.opaque import Opaque
+from foldlab_practice.values.libraries import as_array, is_from, is_table
+from foldlab_practice.values.opaque import Live, Opaque
 
+MOST_LISTED = 1_000
 LONGEST_INTEGER = 10**70
 
 
@@ -3662,9 +4765,16 @@ def show(value: Any, limit: int = 300) -> str:
 
 def pieces(value: Any) -> Iterator[str]:
     """Yield the text bit by bit, so that `show` can stop early on a large value."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if is_table(value):
+    if is_from(value, "torch", "Tensor"):
+        value = as_array(value)
+    if isinstance(value, np.ndarray) and value.size > MOST_LISTED:
+        yield f"an array of shape {value.shape}"
+    elif isinstance(value, np.ndarray | np.generic):
+        listed = value.tolist()
+        yield from [str(listed)] if isinstance(listed, np.generic) else pieces(listed)
+    elif is_table(value) and value.size > MOST_LISTED:
+        yield f"a {type(value).__name__} of shape {value.shape}"
+    elif is_table(value):
         yield f"a {type(value).__name__} of "
         yield from pieces(tables.cells(value))
         for word, labels in tables.labels(value).items():
@@ -3694,6 +4804,8 @@ def pieces(value: Any) -> Iterator[str]:
 
 def leaf(value: Any) -> str:
     """Format a value that is not a container."""
+    if isinstance(value, Live):
+        return value._opaque.description
     if is_from(value, "sympy", "Rational"):
         value = Fraction(int(value.p), int(value.q))
     if isinstance(value, float):
@@ -3707,6 +4819,8 @@ def leaf(value: Any) -> str:
         return "a number too long to print" if too_long else str(value)
     if isinstance(value, Opaque):
         return value.description
+    if inspect.isroutine(value) or isinstance(value, np.ufunc | type):
+        return "<a function>" if value.__name__ == "<lambda>" else value.__name__
     if isinstance(value, complex):
         return f"{value:.8g}"
     if isinstance(value, date | timedelta):
@@ -3717,7 +4831,8 @@ def leaf(value: Any) -> str:
             return str(formula_printer()({"order": "none", "full_prec": False}).doprint(value))
         except Exception:
             return "a formula"
-    return repr(value)
+    has_address = type(value).__repr__ is object.__repr__
+    return f"<a {type(value).__name__}>" if has_address else repr(value)
 
 
 @cache
@@ -3748,6 +4863,7 @@ def reads_better_as_decimal(number: int | Fraction) -> bool:
 SOURCES["foldlab_practice.values.tables"] = '''"""Take a pandas Series or DataFrame apart into plain data, and put it together again."""
 
 import math
+import re
 from importlib import import_module
 from types import NoneType
 from typing import Any
@@ -3755,7 +4871,11 @@ from typing import Any
 import numpy as np
 
 MAX_COLUMNS = 1_000  # each takes pandas far longer to build than an item takes
-NAMED_TYPES = {"object", "category", "str", "string", "boolean", "Int64", "Float64"}
+MAX_ROWS = 5_000_000
+NAMED_TYPES = re.compile(r"object|str|string|boolean|(U?Int|Float)\\d\\d?")
+TIME_TYPE = re.compile(r"(datetime|timedelta)64\\[\\w\\w?\\]")
+# Only the usual names of zones: pandas would open a file for some other forms.
+ZONE = re.compile(r"UTC([+-]\\d\\d:\\d\\d)?|[A-Z]\\w+(/[\\w+-]+){0,2}")
 
 
 def pandas() -> Any:
@@ -3763,22 +4883,42 @@ def pandas() -> Any:
     return import_module("pandas")
 
 
-def take_apart(table: Any) -> tuple[str, list[Any]]:
-    if table.ndim == 1:
-        return "series", [table.name, axis_parts(table.index), column_parts(table)]
-    columns = [column_parts(column) for _, column in table.items()]
-    return "frame", [axis_parts(table.columns), axis_parts(table.index), columns]
+def take_apart(value: Any) -> tuple[str, list[Any]]:
+    if isinstance(value, pandas().Interval):
+        return "interval", [value.left, value.right, value.closed]
+    if isinstance(value, pandas().Period):
+        return "period", [value.ordinal, value.freqstr]
+    if value.ndim == 1:
+        return "series", [value.name, axis_parts(value.index), column_parts(value)]
+    columns = [column_parts(column) for _, column in value.items()]
+    return "frame", [axis_parts(value.columns), axis_parts(value.index), columns]
 
 
 def axis_parts(axis: Any) -> list[Any]:
     levels = [column_parts(axis.get_level_values(level)) for level in range(axis.nlevels)]
-    return [list(axis.names), levels]
+    frequency = axis.freqstr if isinstance(axis, pandas().DatetimeIndex) else None
+    return [list(axis.names), levels, frequency]
 
 
 def column_parts(column: Any) -> list[Any]:
-    """Return a column's type and entries."""
-    is_numeric = isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufc"
-    return [str(column.dtype), column.to_numpy() if is_numeric else entries(column)]
+    """Return a column's type and entries, and whatever else that type needs."""
+    dtype, array = str(column.dtype), column.array
+    if is_numeric(column):
+        return [dtype, column.to_numpy()]
+    if dtype == "category":
+        return [dtype, array.codes, column_parts(array.categories), bool(array.ordered)]
+    if dtype == "str":  # most long columns of text have few different entries
+        codes, texts = pandas().factorize(array)
+        return [dtype, codes, texts.tolist()]
+    if dtype.startswith(("datetime64", "timedelta64")):
+        zone = str(getattr(array, "tz", None) or "")
+        if not zone or ZONE.fullmatch(zone):
+            return [f"{dtype.partition('[')[0]}[{array.unit}]", array.asi8, zone]
+    return [dtype, entries(column)]
+
+
+def is_numeric(column: Any) -> bool:
+    return isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufc"
 
 
 def entries(column: Any) -> list[Any]:
@@ -3789,33 +4929,54 @@ def entries(column: Any) -> list[Any]:
 
 def put_together(tag: str, parts: list[Any]) -> Any:
     """Undo `take_apart`. Raise ValueError or TypeError if the parts are not those of a table."""
+    if tag == "interval":
+        return pandas().Interval(*parts)
+    if tag == "period":
+        ordinal, frequency = parts
+        return pandas().Period(ordinal=ordinal, freq=frequency)
     heading, rows, content = parts
+    index = axis_from(*rows)
     if tag == "series":
         table = column_from(*content)
         table.name = heading
     else:
-        table = pandas().DataFrame(dict(enumerate(columns_from(content))))
+        columns = dict(enumerate(columns_from(content)))
+        table = pandas().DataFrame(columns, index=None if columns else index)
         table.columns = axis_from(*heading)
-    table.index = axis_from(*rows)
+    table.index = index
     return table
 
 
-def axis_from(names: list[Any], levels: list[Any]) -> Any:
+def axis_from(names: list[Any], levels: list[Any], frequency: str | None) -> Any:
     columns = columns_from(levels)
-    if len(columns) == 1:
-        return pandas().Index(columns[0], name=names[0], tupleize_cols=False)
-    return pandas().MultiIndex.from_arrays(columns, names=names)
+    if len(columns) != 1:
+        return pandas().MultiIndex.from_arrays(columns, names=names)
+    axis = pandas().Index(columns[0], name=names[0], tupleize_cols=False)
+    return pandas().DatetimeIndex(axis, freq=frequency) if frequency else axis
 
 
 def columns_from(columns: list[Any]) -> list[Any]:
     """Build columns of equal length. pandas would pad unequal ones, past the limit on size."""
-    if len(columns) > MAX_COLUMNS or len({len(values) for _, values in columns}) > 1:
+    if len(columns) > MAX_COLUMNS or len({len(values) for _, values, *_ in columns}) > 1:
         raise ValueError("the columns are too many, or of unequal length")
     return [column_from(*column) for column in columns]
 
 
-def column_from(dtype: str, values: Any) -> Any:
-    return pandas().Series(values, dtype=dtype if dtype in NAMED_TYPES else None)
+def column_from(dtype: str, values: Any, *more: Any) -> Any:
+    series = pandas().Series
+    if not isinstance(values, list | np.ndarray) or len(values) > MAX_ROWS:
+        raise TypeError("a column's entries must be a list or an array, and not too many")
+    match dtype, more:
+        case "category", [list(categories), bool(is_ordered)]:
+            kind = pandas().CategoricalDtype(column_from(*categories), is_ordered)
+            return series(pandas().Categorical.from_codes(values, dtype=kind))
+        case "str", [list(texts)] if getattr(values, "dtype", None) == np.intp:
+            return series(pandas().array(texts, dtype="str").take(values, allow_fill=True))
+        case _, [str(zone)] if TIME_TYPE.fullmatch(dtype) and (not zone or ZONE.fullmatch(zone)):
+            times = series(np.asarray(values).view(dtype))
+            return times.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else times
+    is_named = isinstance(values, list) and NAMED_TYPES.fullmatch(dtype)
+    return series(values, dtype=dtype if is_named else None)
 
 
 def labels(table: Any) -> dict[str, list[Any]]:
@@ -3831,6 +4992,20 @@ def cells(table: Any) -> list[Any]:
         return entries(table)
     columns = [entries(column) for _, column in table.items()]
     return [list(row) for row in zip(*columns, strict=True)]
+
+
+def place_of(table: Any, row: int, column: int = 0) -> list[tuple[str, Any]]:
+    """Give the labels of an entry, each with the word for it."""
+    (label,) = entries(table.index[row : row + 1])
+    if table.ndim == 1:
+        return [("row", label)]
+    return [("row", label), ("column", entries(table.columns)[column])]
+
+
+def columns_of(table: Any) -> list[Any]:
+    """Return each column's entries: an array if they are numbers, and otherwise a list."""
+    columns = [table] if table.ndim == 1 else [column for _, column in table.items()]
+    return [column.to_numpy() if is_numeric(column) else entries(column) for column in columns]
 
 
 def is_unlabelled(table: Any) -> bool:
@@ -3850,6 +5025,7 @@ ULPS = 4  # room for the rounding in a few steps of arithmetic, as in 0.1 + 0.2
 EXACT_IN_A_FLOAT = 2**53
 ROUNDING = 1e-13  # what arithmetic on numbers of size 1 may leave in place of 0
 LEAST_ROUNDING = 1e-18  # such arithmetic leaves nothing smaller, so a smaller number is meant
+LEAST_TYPED = 1e-15  # a smaller number is lost when it is added to one of size 10
 NEAR_ZERO = 1e-9  # a student's route to 0 may be longer than the reference's
 TYPED_ROUNDING = 5e-4  # a wrong value is often typed to three decimals
 SINGLE_TOLERANCE = 1e-3  # for a small float32, which may be the difference of two larger ones
@@ -3893,8 +5069,7 @@ def allowed_gap(got: Any, want: Any, largest: float) -> Any:
 
     Rounding is in proportion to the numbers that were worked with, and `largest` stands for those.
     """
-    is_all_zero = largest == 0 or LEAST_ROUNDING < largest < ROUNDING
-    scale = 1 if is_all_zero else largest
+    scale = 1 if largest == 0 or is_rounding(largest) else largest
     rounding = min(ROUNDING * scale, NEAR_ZERO)
     if abs(want) <= rounding:
         share = RELATIVE_TOLERANCE if is_single_precision(got) else NEAR_ZERO
@@ -3902,6 +5077,12 @@ def allowed_gap(got: Any, want: Any, largest: float) -> Any:
     if is_single_precision(got):
         rounding = max(rounding, min(SINGLE_TOLERANCE * abs(want), RELATIVE_TOLERANCE))
     return max(RELATIVE_TOLERANCE * abs(want), rounding)
+
+
+def is_rounding(x: float) -> bool:
+    """Whether a number is what arithmetic leaves in place of 0. That is never a round decimal."""
+    is_typed = x >= LEAST_TYPED and x == float(f"{x:.6g}")
+    return LEAST_ROUNDING < x < ROUNDING and not is_typed
 
 
 def is_single_precision(x: Any) -> bool:
@@ -4118,10 +5299,20 @@ class Mismatch(Wrong):
         self.want = want
         self.within = within
         self.is_about_form = is_about_form
+        self.got: Any = None
+        self.entry = ""  # the reason again, with the first wrong entry and the right one
 
 
 class Hold(Exception):
     """The grader cannot judge this answer, so a person must."""
+
+
+class BrokenRule(Wrong):
+    """The answer's code names something that it may not. The reason is a whole message."""
+
+    def __init__(self, message: str, word: str) -> None:
+        super().__init__(message)
+        self.word = word
 '''
 
 

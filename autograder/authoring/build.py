@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from autograder.authoring.removing import as_built, still_released, take_out_removed
 from autograder.course import Course
 from autograder.nbgrader_plugin.drawn import differs, drawn_files, drawn_in_place
 from autograder.nbgrader_plugin.install import nbgrader_in
@@ -12,13 +13,15 @@ from autograder.nbgrader_plugin.release_checks import require_harmless, require_
 def build_course(
     course: Course, assignments: list[str], check: bool = False, try_masters: bool = True
 ) -> int:
-    course.require_assignments(assignments, "build")
-    names = assignments or course.assignment_names()
-    drawn = drawn_files(course, names)
     with nbgrader_in(course) as app:
+        course = as_built(course, app.coursedir)
+        course.require_assignments(assignments, "build")
+        names = assignments or course.assignment_names()
+        drawn = drawn_files(course, names)
         converter = GenerateAssignment(coursedir=app.coursedir, parent=app)
         if check:
-            return check_releases(converter.make(names), drawn)
+            removed = still_released(course, app.coursedir)
+            return check_releases(converter.make(names), drawn, removed)
         with drawn_in_place(app.coursedir, drawn):
             releases = converter.make(names)
             require_harmless(course, name_strays(releases))
@@ -27,7 +30,8 @@ def build_course(
         for path in converter.put_in_place(releases):
             print(why_kept(path))
         converter.finish(releases)
-    print(f"Built {', '.join(names)}.")
+        take_out_removed(course, app.coursedir)
+    print(f"Built {', '.join(names) or 'nothing'}.")
     return 0
 
 
@@ -39,7 +43,7 @@ def name_strays(releases: list[Release]) -> list[Path]:
     return strays
 
 
-def check_releases(releases: list[Release], drawn: dict[Path, str]) -> int:
+def check_releases(releases: list[Release], drawn: dict[Path, str], removed: list[Path]) -> int:
     """Name each file that is out of date, and return the exit status."""
     strays = name_strays(releases)
     redrawn = [path for path, text in drawn.items() if differs(path, text)]
@@ -48,4 +52,6 @@ def check_releases(releases: list[Release], drawn: dict[Path, str]) -> int:
         print(f"{path} is not what the seed and tests/hidden give. Run foldlab build.")
     for path in changed:
         print(f"{path} is not what source/ gives. Run foldlab build.")
-    return int(bool(strays or redrawn or changed))
+    for folder in removed:
+        print(f"{folder} is released, but is no longer in the course. Run foldlab build.")
+    return int(bool(strays or redrawn or changed or removed))

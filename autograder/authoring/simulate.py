@@ -10,9 +10,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from autograder.authoring import stand_ins
 from autograder.authoring.variants import ID_CELL
 from autograder.course import Course
+from autograder.exercise.judge import judging
 from autograder.exercise.slips import Slip, value_of
 from autograder.exercise.suite import Suite
 from autograder.notebook.code import names_in
@@ -48,7 +48,7 @@ def slip_source(check: MasterCell, slip: Slip) -> str | None:
 @cache
 def slips_for(suite: Suite, check: MasterCell) -> list[Attempt]:
     return [
-        Attempt(source, stand_ins.slipping(suite, check, slip).exercise().score or 0)
+        Attempt(source, judging(suite, check, slip).exercise().score or 0)
         for slip in suite.slips(check.name)
         if (source := slip_source(check, slip))
     ]
@@ -82,9 +82,9 @@ class Simulation:
             return Attempt(solution_of(check.answer), check.points), slips_for(self.suite, check)
         slips = []
         for slip in self.suite.slips(check.name):
-            judgement = stand_ins.slipping(self.suite, check, slip, student_id=student)
+            judgement = judging(self.suite, check, slip, student_id=student)
             score = judgement.exercise().score or 0
-            slips.append(Attempt(f"{check.name} = {show(judgement.answer.value)}", score))
+            slips.append(Attempt(f"{check.name} = {show(judgement.answer.found)}", score))
         right = f"{check.name} = {show(own_value)}"
         return Attempt(right, check.points), slips
 

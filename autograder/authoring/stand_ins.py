@@ -1,25 +1,19 @@
-"""Put made-up answers (slips, junk and memorised examples) through the hidden tests.
-
-They are the course's own code, so they run in this process and not in the sandbox.
-"""
+"""Put made-up answers (slips, junk and memorised examples) through the hidden tests."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
-from autograder.exercise.answer import Answer
-from autograder.exercise.judge import Judgement
+from autograder.exercise.judge import judging
 from autograder.exercise.score import Exercise
-from autograder.exercise.slips import Slip, run_here
 from autograder.exercise.suite import Suite
 from autograder.notebook.master import MasterCell
-from autograder.values.codec import encode
-from autograder.values.failures import Failure
+from autograder.values.arguments import joined
+from autograder.values.codec import encode, encode_if_small
 from autograder.values.relations import is_same
 
 Example = tuple[Sequence[Any], Any]  # a call's arguments, and its right output
@@ -31,46 +25,12 @@ JUNK: list[Any] = [
 ]  # fmt: skip
 
 
-@dataclass
-class StandIn:
-    """A Source of one made-up answer.
-
-    For a function exercise, `make` is the answer. For a value exercise, it returns the answer.
-    """
-
-    check: MasterCell
-    make: Callable[..., Any]
-    others: dict[str, Any] = field(default_factory=dict)  # the notebook's other names
-
-    def look(self, name: str) -> bytes | Failure:
-        if name != self.check.name:
-            return encode(self.others.get(name))
-        return encode(self.make if self.check.is_function else self.make())
-
-    def call(
-        self, name: str, arguments: list[bytes], watched: tuple[int, ...] = ()
-    ) -> Sequence[bytes | Failure]:
-        return [run_here(self.make, sent, watched) for sent in arguments]
-
-    def ending(self, name: str, arguments: bytes) -> None:
-        return None
-
-
 def judge(suite: Suite, check: MasterCell, make: Callable[..., Any], **others: Any) -> Exercise:
-    return Judgement(suite, Answer(check, StandIn(check, make, others))).exercise()
-
-
-def slipping(suite: Suite, check: MasterCell, slip: Slip, **others: Any) -> Judgement:
-    """Prepare to judge a slip as if a student had handed it in."""
-    source = StandIn(check, slip.function, others)
-    judgement = Judgement(suite, Answer(check, source))
-    if not check.is_function:  # a value's slip may take the tests' fixtures as arguments
-        source.make = lambda: slip.value(judgement.fixtures)
-    return judgement
+    return judging(suite, check, make, **others).exercise()
 
 
 def constant(value: Any) -> Callable[..., Any]:
-    return lambda *_: value
+    return lambda *_, **__: value
 
 
 def recording_cell(check: MasterCell) -> str:
@@ -100,8 +60,9 @@ def memorisers(examples: list[Example]) -> Iterator[Callable[..., Any]]:
     table = {encode(tuple(arguments)): output for arguments, output in examples}
     for otherwise in {encode(output): output for _, output in examples}.values():
 
-        def memorised(*arguments: Any, otherwise: Any = otherwise) -> Any:
-            if (key := encode(arguments)) in table:
+        def memorised(*positional: Any, otherwise: Any = otherwise, **keywords: Any) -> Any:
+            arguments = joined(positional, keywords)
+            if (key := encode_if_small(arguments)) in table:
                 return table[key]
             known = (output for given, output in examples if is_same(arguments, given))
             return next(known, otherwise)

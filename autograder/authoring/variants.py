@@ -5,7 +5,7 @@ from contextlib import closing
 from functools import cache
 from typing import Any
 
-from autograder.exercise.answer import received
+from autograder.exercise.outcomes import received
 from autograder.exercise.suite import Suite
 from autograder.marking.run import Run
 from autograder.marking.sitting import Sitting

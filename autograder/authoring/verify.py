@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from autograder.authoring import stand_ins, variants
-from autograder.authoring.verify_checks import check_problems
+from autograder.authoring.verify_checks import NOTE, check_problems, is_plain
 from autograder.course import Course
+from autograder.exercise.judge import judging
 from autograder.exercise.suite import Suite, key_of
 from autograder.files import files_under
 from autograder.gradebook.folders import top_folder
@@ -35,13 +36,14 @@ def verify_course(course: Course, assignments: list[str]) -> int:
             suite = marker.prepare(master)
             files = files_under(release / master.assignment)
             released = {str(path): path.read_bytes() for _, path in files}
-            problems = [*problems_in(marker, master, suite), *leaks(course, [master], released)]
+            found = [*problems_in(marker, master, suite), *leaks(course, [master], released)]
+            problems = [each for each in found if not each.startswith(NOTE)]
             slips = sum(len(suite.slips(check.name)) for check in master.marked) if suite else 0
             counts = f"{len(master.marked)} exercises, {slips} slips"
             if papers := sum(len(variants.ids_for(suite, check)) for check in master.marked):
                 counts += f", every variant in {papers:,} trials"
             print(f"{'✗' if problems else '✓'} {master.assignment}/{master.name}.ipynb: {counts}")
-            print("".join(f"    {problem}\n" for problem in problems), end="", flush=True)
+            print("".join(f"    {problem}\n" for problem in found), end="", flush=True)
             failed |= bool(problems)
     return int(failed)
 
@@ -66,10 +68,10 @@ def problems_in(marker: Marker, master: Master, suite: Suite | None) -> Iterator
             yield f"{check.name}: its check cell lacks the hidden block that stops stock grading."
         if not variants.ids_for(suite, check):
             yield from slip_problems(suite, check)
-            yield from junk_problems(suite, check)
+            yield from junk_problems(suite, check, is_plain(baseline, suite, check))
         elif baseline.exercises[check].status == "passed":
             yield from variant_problems(baseline, suite, check)
-    yield from check_problems(marker, baseline, suite)
+    yield from check_problems(baseline, suite)
 
 
 def variant_problems(baseline: Run, suite: Suite, check: MasterCell) -> Iterator[str]:
@@ -78,7 +80,7 @@ def variant_problems(baseline: Run, suite: Suite, check: MasterCell) -> Iterator
     It stops at the first variant that has a problem.
     """
     ids = variants.ids_for(suite, check)
-    yield from junk_problems(suite, check, student_id=ids[0])
+    yield from junk_problems(suite, check, True, student_id=ids[0])
     for student_id, value in zip(ids, variants.master_values(baseline, check, ids), strict=True):
         problems = list(slip_problems(suite, check, student_id=student_id))
         exercise = stand_ins.judge(suite, check, stand_ins.constant(value), student_id=student_id)
@@ -96,7 +98,7 @@ def slip_problems(suite: Suite, check: MasterCell, **others: Any) -> Iterator[st
     if len(slips) < FEWEST_SLIPS:
         yield f"{check.name}: it has fewer than {FEWEST_SLIPS} slips."
     for slip in slips:
-        exercise = stand_ins.slipping(suite, check, slip, **others).exercise()
+        exercise = judging(suite, check, slip, **others).exercise()
         if not slip.hint:
             yield f"{check.name}: the slip {slip.name} has no docstring to be its hint."
         if not exercise.is_wrong:
@@ -106,12 +108,18 @@ def slip_problems(suite: Suite, check: MasterCell, **others: Any) -> Iterator[st
             yield f"{check.name}: the slip {slip.name} is recognised as {taken_for}."
 
 
-def junk_problems(suite: Suite, check: MasterCell, **others: Any) -> Iterator[str]:
-    """Check that nonsense answers score 0 and do not break the tests."""
+def junk_problems(suite: Suite, check: MasterCell, is_plain: bool, **others: Any) -> Iterator[str]:
+    """Check that nonsense answers score 0 and do not break the tests.
+
+    Beyond plain data, a test may ask only for a rule to be kept, which nonsense can do.
+    """
     for junk in stand_ins.JUNK:
         exercise = stand_ins.judge(suite, check, stand_ins.constant(junk), **others)
-        if exercise.status != "failed":
-            verdict = f"`{exercise.status}`. {exercise.message}"
+        verdict = f"{check.name}: the nonsense answer {show(junk, 40)} is `{exercise.status}`."
+        if exercise.status == "passed" or (is_plain and exercise.status != "failed"):
             remedy = "Compare with `expect`, or pass the answer through `floats` or `parts` first."
-            yield f"{check.name}: the nonsense answer {show(junk, 40)} is {verdict} {remedy}"
+            yield f"{verdict} {exercise.message} {remedy}"
+            return
+        if exercise.status == "error":
+            yield f"{NOTE}{check.name} is held if it gives {show(junk, 40)}. {exercise.message}"
             return

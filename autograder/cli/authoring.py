@@ -32,15 +32,16 @@ def verify(*assignments: str, course: CourseFolder = None) -> int:
 
 
 @app.command
-def init(folder: Path, /) -> None:
+def init(folder: Path, /, *, empty: bool = False) -> None:
     """Make a built, ready copy of the course, with a fresh seed.
 
     Args:
         folder: A new or empty folder.
+        empty: Start a course of your own, with one small example lab and none of the lessons.
     """
     from autograder.authoring.init import init_course
 
-    init_course(folder)
+    init_course(folder, empty)
     print(f"The course is ready in {folder}.")
 
 

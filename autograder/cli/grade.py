@@ -14,7 +14,7 @@ from autograder.marking.pool import CRASHED, run_jobs
 from autograder.marking.result import Result
 from autograder.notebook.master import load_masters
 from autograder.notebook.recognise import notebooks_under
-from autograder.notebook.stamp import is_typed_in
+from autograder.notebook.stamp import edited_modules, is_typed_in
 from autograder.reports import github
 from autograder.reports.as_json import json_line
 from autograder.reports.junit import junit_xml
@@ -29,10 +29,15 @@ def notebooks_in(paths: list[Path]) -> Iterator[Path]:
 
 
 def changed_in(paths: list[Path], commit: str) -> list[Path]:
-    """The typed-in notebooks that differ from the commit. A missing folder is skipped."""
+    """The notebooks with work that differs from the commit. A missing folder is skipped."""
     unchanged = unchanged_since(commit)
     found = [notebook for path in paths if path.exists() for notebook in notebooks_under(path)]
-    changed = [path for path in found if path.absolute() not in unchanged and is_typed_in(path)]
+    changed = [
+        path
+        for path in found
+        if (path.absolute() not in unchanged and is_typed_in(path))
+        or any(module.absolute() not in unchanged for module in edited_modules(path))
+    ]
     if not changed:
         print("No notebook with answers in it has changed.", file=sys.stderr)
     return changed

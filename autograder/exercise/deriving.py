@@ -9,13 +9,15 @@ import numpy as np
 import sympy as sp
 
 from autograder.course import CannotRun
-from autograder.exercise.answer import received
-from autograder.exercise.recording import Demand, Equal, Matches, Notes, Satisfies
-from autograder.exercise.shown import held_back, is_choice, necessary, record
+from autograder.exercise.outcomes import received
+from autograder.exercise.recording import Avoids, Demand, Equal, Matches, Notes, Satisfies
+from autograder.exercise.shown import held_back, is_choice, minds_changes, necessary, record
 from autograder.exercise.slips import run_here, value_of
 from autograder.exercise.suite import Suite
+from autograder.notebook.assignment import judges_only_form
 from autograder.notebook.code import callables_in
 from autograder.notebook.master import Master, MasterCell
+from autograder.objects.sharing import is_tensor
 from autograder.practice.data import (
     Case,
     Entry,
@@ -27,23 +29,23 @@ from autograder.practice.data import (
     flat,
     unflat,
 )
-from autograder.values.codec import encode
+from autograder.values.codec import encode, encode_if_small
 from autograder.values.compare import largest_in
 from autograder.values.failures import Failure
 from autograder.values.flat import as_data
 from autograder.values.formula_points import as_formula, shown_places, value_at
 from autograder.values.formula_values import Undecided, is_integer
-from autograder.values.libraries import is_from
-from autograder.values.opaque import Opaque
+from autograder.values.libraries import is_from, is_table
 from autograder.values.seals import FORMULA_GRID, SLIP_GRID, Grid, behaviour_digest, digest, sealed
 from autograder.values.verdicts import Hold, Wrong
 
 USUAL_SECONDS = 3
+LARGEST_CASE = 100_000  # bytes
 
 
-def derive_lesson(suite: Suite, masters: list[Master], form_only: bool) -> Lesson:
+def derive_lesson(suite: Suite, masters: list[Master]) -> Lesson:
     """Derive the checks of one assignment's notebooks."""
-    exercises = {}
+    exercises, form_only = {}, judges_only_form(suite.course, suite.assignment)
     for master in masters:
         for check in (check for check in master.checks if check.is_guarded):
             if not suite.tests(check.name):
@@ -56,7 +58,8 @@ def derive_lesson(suite: Suite, masters: list[Master], form_only: bool) -> Lesso
     read_only = (cell for master in masters for cell in master.cells if not cell.is_answer)
     given = {name for cell in read_only for name in callables_in(cell.source)} - set(exercises)
     notebooks = [f"{master.name}.ipynb" for master in masters]
-    return Lesson(masters[0].folder, exercises, sorted(given), notebooks)
+    modules = [module.name for module in masters[0].modules]
+    return Lesson(masters[0].folder, exercises, sorted(given), notebooks, modules)
 
 
 class Derivation:
@@ -77,9 +80,10 @@ class Derivation:
 
     def derive(self) -> Practice:
         practice = self.practice
+        practice.module = self.check.module.name if self.check.module else ""
+        practice.seconds = patience(self.suite.course.settings.limits.cpu_seconds)
         if self.kind == "function":
             practice.parameters = self.check.parameters
-            practice.seconds = patience(self.suite.course.settings.limits.cpu_seconds)
         for test in self.suite.tests(self.check.name):
             notes, raised, is_skipped = record(self.suite, self.check, test)
             if is_skipped:
@@ -89,8 +93,11 @@ class Derivation:
                 self.note_form(notes, demands)
             if not self.is_form_only:
                 is_whole = not raised and 0 < len(demands) == len(notes.demands)
+                is_whole = is_whole and not minds_changes(self.suite, self.check, test)
                 practice.is_judged &= all([*map(self.add, demands), is_whole])
-        if practice.cases or practice.entries or (practice.properties and self.kind != "formula"):
+        if not (practice.cases or practice.entries or practice.properties):
+            practice.is_judged = False
+        elif practice.entries or self.kind != "formula":
             self.add_slips()
         return practice
 
@@ -109,14 +116,16 @@ class Derivation:
             match demand, self.kind:
                 case Satisfies(), _:
                     return self.add_property(demand)
-                case Matches(cases, unchanged), _:
+                case Avoids(words), _:
+                    self.practice.avoided += words
+                case Matches(cases, unchanged), _ if not cases.compare:
                     places = list(map(self.practice.parameters.index, unchanged))
                     for arguments, want in zip(cases.inputs, cases.wanted, strict=True):
                         self.add_case(
                             Case(arguments, want, cases.within, cases.largest, places, False)
                         )
-                case Equal(tuple(arguments), (), want, within, _, is_strict, False), "function":
-                    want = as_data(want)
+                case Equal(tuple(arguments), (), want, within, _, is_strict, _), "function":
+                    want = as_data(want) if encode_if_small(want) else want
                     self.add_case(Case(arguments, want, within, largest_in(want), [], is_strict))
                 case Equal(None, (), want, is_strict=False), "formula":
                     self.add_formula(as_formula(want))
@@ -132,9 +141,11 @@ class Derivation:
         return True
 
     def add_case(self, case: Case) -> None:
-        if not is_comparable(case.want):
+        if not is_comparable((case.arguments, case.want), case.is_strict):
             raise Hold
-        sent = encode(tuple(case.arguments))
+        sent, wanted = encode_if_small(tuple(case.arguments)), encode_if_small(case.want)
+        if not (sent and wanted) or len(sent + wanted) > LARGEST_CASE:
+            return  # a check does without it
         stored = case._replace(arguments=flat(tuple(case.arguments)), want=flat(case.want))
         is_new = sent not in self.sent or (case.unchanged and stored not in self.practice.cases)
         if is_new and sent not in held_back(self.secret, self.check):
@@ -149,12 +160,14 @@ class Derivation:
         inputs = None
         if demand.inputs is not None:
             secret = held_back(self.secret, self.check)
-            inputs = [
-                flat(tuple(each)) for each in demand.inputs if encode(tuple(each)) not in secret
-            ]
+            if not is_comparable(demand.inputs):
+                return False
+            sent = [(each, encode_if_small(tuple(each))) for each in demand.inputs]
+            small = (each for each, it in sent if 0 < len(it) <= LARGEST_CASE and it not in secret)
+            inputs = [flat(tuple(each)) for each in small]
         path = file.relative_to(self.master.folder).as_posix()
         self.practice.properties.append(Property(path, name, inputs))
-        return (inputs is None) != (self.kind == "function")
+        return inputs is None or self.kind == "function"
 
     def add_formula(self, want: sp.Expr) -> None:
         """Seal a formula's values. The places give values to its slips' symbols too."""
@@ -197,6 +210,8 @@ class Derivation:
 
     def add_slips(self) -> None:
         slips = self.practice.slips
+        if self.kind == "function" and not self.practice.has_inputs:
+            return
         if self.kind == "function" and not self.practice.cases:
             # A builder's slip may be right on some inputs, so its outputs are not released.
             inputs = [
@@ -227,7 +242,8 @@ def kind_of(suite: Suite, check: MasterCell, recorded: list[Notes]) -> Kind:
     if suite.reads_letters(check.name):
         return "choice"
     demands = [demand for notes in recorded for demand in notes.demands]
-    calls = any(notes.batches for notes in recorded) or any(isinstance(d, Matches) for d in demands)
+    calls = any(notes.batches or notes.calls for notes in recorded)
+    calls = calls or any(isinstance(each, Matches) for each in demands)
     if check.is_function or calls:
         return "function"
     wants = [each for each in demands if isinstance(each, Equal) and not each.path]
@@ -235,13 +251,16 @@ def kind_of(suite: Suite, check: MasterCell, recorded: list[Notes]) -> Kind:
     return "formula" if is_formula else "value"
 
 
-def is_comparable(want: Any) -> bool:
-    """Whether a check can compare with a value: a formula would need the grader's prover."""
-    if isinstance(want, dict):
-        want = list(want.items())
-    if isinstance(want, list | tuple | set | frozenset):
-        return all(map(is_comparable, want))
-    return not (isinstance(want, Opaque) or is_from(want, "sympy", "Basic"))
+def is_comparable(value: Any, is_strict: bool = False) -> bool:
+    """Whether a check can hold a value: it is all data, with no formula if == is to compare it."""
+    if isinstance(value, dict):
+        value = list(value.items())
+    if isinstance(value, list | tuple | set | frozenset):
+        return all(is_comparable(each, is_strict) for each in value)
+    if is_from(value, "sympy", "Basic"):
+        return not is_strict and is_from(value, "sympy", "Expr")
+    is_large = isinstance(value, np.ndarray) or is_table(value) or is_tensor(value)
+    return is_large or bool(encode_if_small(value))
 
 
 def stored_outcome(reply: bytes | Failure) -> list[Any]:

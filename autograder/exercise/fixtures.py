@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from autograder.exercise.answer import Answer
 
 ANSWER: pytest.StashKey[Answer] = pytest.StashKey()
+CAPTURES = {"capsys", "capsysbinary", "capfd", "capfdbinary"}
 collected: list[Course] = []  # the last one's tests are being loaded or run
 IS_SHOWN = ContextVar("is_shown", default=False)  # whether `seeded` now draws the shown inputs
 
@@ -30,16 +33,36 @@ def pytest_pycollect_makemodule(module_path: Path) -> None:
             sys.path[:0] = [str(root), str(module_path.parent)]
 
 
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "weight(n): this test's share of its exercise's points")
+
+
 @pytest.fixture
-def answer(request: pytest.FixtureRequest) -> Answer:
+def answer(request: pytest.FixtureRequest) -> Iterator[Answer]:
     """The answer under test.
 
     The grader puts it in the stash. Under plain pytest, the notebook has to be run first.
     """
     if ANSWER in request.config.stash:
-        return request.config.stash[ANSWER]
-    found: Answer = request.getfixturevalue("foldlab_standalone").answer_for(request.node)
-    return found
+        found = request.config.stash[ANSWER]
+    else:
+        found = request.getfixturevalue("foldlab_standalone").answer_for(request.node)
+    names = request.fixturenames
+    found.start_test(
+        root=request.path.parents[2],
+        folder=request.getfixturevalue("tmp_path") if "tmp_path" in names else None,
+        hears=not CAPTURES.isdisjoint(names),
+        with_tensors=uses_torch(request.module),
+    )
+    yield found
+    found.end_test()
+
+
+@cache
+def uses_torch(tests: ModuleType) -> bool:
+    """Whether a test module has imported torch, and so wants tensors and not arrays."""
+    modules = (each for each in vars(tests).values() if isinstance(each, ModuleType))
+    return any(module.__name__.partition(".")[0] == "torch" for module in modules)
 
 
 @pytest.fixture
@@ -57,9 +80,15 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> Generator[None, Any, Any]
     """Under plain pytest, add the message that a student would read to each failure."""
     try:
         return (yield)
-    except AssertionError as error:
+    except Exception as error:
         # Not isinstance: another project's `answer` fixture should not make us import numpy.
         answer: Any = pyfuncitem.funcargs.get("answer")
         if hasattr(answer, "earlier") and ANSWER not in pyfuncitem.config.stash:
-            error.add_note(answer.describe(error, pyfuncitem.function).text())
+            from autograder.exercise.blame import reason_from
+            from autograder.exercise.describing import describe
+
+            answer.end_test()
+            if reason := reason_from(error, answer, collected[-1]):
+                message = describe(answer, reason, pyfuncitem.function, error, collected[-1])
+                error.add_note(message.text())
         raise

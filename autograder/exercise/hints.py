@@ -1,6 +1,7 @@
 """Diagnose a wrong answer that matches no slip, from what its tests saw."""
 
-from autograder.exercise.answer import Answer, Outcome
+from autograder.exercise.answer import Answer
+from autograder.exercise.outcomes import Outcome
 from autograder.exercise.slips import Slip, outputs_of
 from autograder.values.compare import difference, expect
 from autograder.values.diagnosis import diagnose, rounding_hint
@@ -29,6 +30,8 @@ def hints_on(
     if not (answer.is_shown and failed and failed.sent in answer.expected):
         return []
     calls = {call.sent: call for call in answer.calls if call.sent in answer.expected}
+    if failed.sent not in calls:  # its output is large
+        return []
     try:
         trials = [trial_of(answer, call) for call in calls.values()]
         slipped = [outputs_of(known, list(calls.values())) for known in slips]
@@ -49,6 +52,6 @@ def trial_of(answer: Answer, call: Outcome) -> Trial:
 
 def about_ending(answer: Answer, call: Outcome | None) -> str:
     """If a shown call gave None, say where the student's function ended."""
-    if not (answer.is_shown and call and call.got is None) or answer.stopped:
+    if not (answer.is_shown and call and call.sent and call.got is None) or answer.stopped:
         return ""
     return about_none(answer.name, answer.source.ending(answer.name, call.sent))

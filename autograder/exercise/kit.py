@@ -3,13 +3,17 @@
 import hashlib
 import sys
 import zlib
+from collections.abc import Callable, Iterable, Sequence
 from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
+import pytest
 
 from autograder import practice
 from autograder.exercise import fixtures
-from autograder.exercise.answer import Cases
+from autograder.exercise.answer import Answer
+from autograder.exercise.cases import Cases
 from autograder.exercise.recording import exact, expect, expect_formula, floats, parts
 from autograder.exercise.slips import Slip, slip
 from autograder.practice.data import run_released
@@ -28,6 +32,7 @@ __all__ = [
     "expect_formula",
     "floats",
     "letters",
+    "matches",
     "omits",
     "parts",
     "released",
@@ -48,6 +53,25 @@ def seeded(label: str) -> np.random.Generator:
     if fixtures.IS_SHOWN.get():
         seed = int.from_bytes(hashlib.sha256(f"shown {seed}".encode()).digest())
     return np.random.default_rng([seed, zlib.crc32(label.encode())])
+
+
+def matches(
+    reference: Callable[..., Any],
+    inputs: Iterable[Any],
+    purpose: str = "It gives the right result.",
+    *,
+    weight: float | None = None,
+    unchanged: Sequence[str] = (),
+    **options: Any,
+) -> Callable[..., None]:
+    """Make a test that only matches `Cases(reference, inputs, **options)`."""
+    cases = Cases(reference, inputs, **options)
+
+    def test(self: object, answer: Answer) -> None:
+        answer.matches(cases, unchanged)
+
+    test.__doc__ = purpose
+    return test if weight is None else pytest.mark.weight(weight)(test)
 
 
 def released(path: str) -> SimpleNamespace:

@@ -1,15 +1,22 @@
 """Learn what a hidden test asks for, by running it on an answer that only takes notes."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NoReturn
 
 import pytest
 
-from autograder.exercise.answer import Answer, Arguments, Cases, Outcome
+from autograder.exercise.answer import Answer
+from autograder.exercise.cases import Cases
+from autograder.exercise.outcomes import Outcome
 from autograder.notebook.master import MasterCell
+from autograder.objects.sharing import changeable_in, content_of, put_content
 from autograder.values import compare, formulas
+from autograder.values.arguments import Arguments, joined
+from autograder.values.codec import encode_if_small
+from autograder.values.libraries import is_table
 from autograder.values.verdicts import Wrong
 
 Approx: Any = type(pytest.approx(0)).__base__
@@ -40,16 +47,24 @@ class Satisfies:
     inputs: list[Arguments] | None
 
 
-Demand = Equal | Matches | Satisfies
+@dataclass
+class Avoids:
+    words: Sequence[str]
+
+
+Demand = Equal | Matches | Satisfies | Avoids
 
 
 @dataclass
 class Notes:
     demands: list[Demand] = field(default_factory=list)
     batches: list[list[bytes]] = field(default_factory=list)  # the inputs of each trip
+    calls: list[bytes] = field(default_factory=list)  # the inputs that were passed one at a time
     shape: compare.Shape | None = None  # the shape in which the value was read as numbers
     length: int | None = None  # how many parts it was divided into
     refused: int | None = None  # which demand to treat as unmet
+    meddles: bool = False  # whether to change the arguments, to see if the test minds
+    could_meddle: bool = False
 
     def meets(self, demand: Demand) -> bool:
         self.demands.append(demand)
@@ -110,14 +125,37 @@ class Recorder(Answer):
             raise TypeError
         return self.student
 
+    @property
+    def value(self) -> Unknown:
+        return self.found
+
+    def take(self, action: str, *operands: Any) -> NoReturn:
+        raise TypeError
+
+    def __call__(self, /, *positional: Any, **keywords: Any) -> Unknown:
+        arguments = joined(positional, keywords)
+        if not (sent := encode_if_small(arguments)) or self.terms.hears or self.terms.folder:
+            raise TypeError
+        self.notes.calls.append(sent)
+        output = Unknown(self.notes, deepcopy(arguments))
+        for container in changeable_in(arguments, lambda _: False):
+            self.notes.could_meddle = True
+            if self.notes.meddles:
+                self.cleanups.callback(put_content, container, content_of(container))
+                meddle_with(container)
+        return output
+
+    def avoids(self, *words: str) -> None:
+        self.notes.require(Avoids(words))
+
     def matches(self, cases: Cases, unchanged: Sequence[str] = ()) -> None:
+        if self.terms.hears or self.terms.folder:
+            raise TypeError
         if not cases.complete:
             self.notes.batches.append(cases.sent)
         self.notes.require(Matches(cases, unchanged))
 
-    def satisfies(
-        self, holds: Callable[..., Any], inputs: Iterable[Arguments] | None = None
-    ) -> None:
+    def satisfies(self, holds: Callable[..., Any], inputs: Iterable[Any] | None = None) -> None:
         given = None if inputs is None else [arguments for arguments, _ in self.each(inputs)]
         self.notes.require(Satisfies(holds, given))
 
@@ -126,10 +164,22 @@ class Recorder(Answer):
         inputs: Sequence[Arguments],
         sent: list[bytes],
         watched: tuple[int, ...] = (),
+        needs_objects: bool = False,
     ) -> Iterator[Outcome]:
+        if self.terms.hears or self.terms.folder:
+            raise TypeError
         self.notes.batches.append(sent)
         for arguments, encoded in zip(inputs, sent, strict=True):
             yield Outcome(arguments, encoded, Unknown(self.notes, arguments))
+
+
+def meddle_with(container: Any) -> None:
+    if isinstance(container, list | dict | set | bytearray):
+        container.clear()
+    elif is_table(container):
+        put_content(container, container[:0])
+    else:
+        put_content(container, (container == 0) * 7 + container * 0)
 
 
 # The kit's comparisons. Each takes a note if it is given an Unknown.
@@ -146,7 +196,7 @@ def expect_formula(got: Any, want: Any) -> Any:
     if isinstance(got, Unknown):
         got.notes.require(Equal(got.arguments, got.path, want, is_formula=True))
         return got
-    return formulas.expect_formula(got, want)
+    return formulas.expect_formula(compare.plain(got), want)
 
 
 def parts(got: Any, count: int | None = None, what: str = "it") -> Any:

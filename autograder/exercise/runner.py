@@ -11,8 +11,9 @@ import pytest
 
 from autograder.course import CannotRun
 from autograder.exercise import fixtures as plugin
-from autograder.exercise.answer import Answer, Outcome
-from autograder.values.failures import OutOfPatience, Overtime, Stopped
+from autograder.exercise.answer import Answer
+from autograder.exercise.outcomes import Outcome
+from autograder.values.failures import MasterNeeded, OutOfPatience, Overtime, Stopped
 from autograder.values.verdicts import Hold, Wrong
 
 SKIPS = (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest)
@@ -128,7 +129,7 @@ class Runner:
 
 def is_never_expected(error: BaseException | None) -> bool:
     """Whether an exception is the grader's own, which not even an xfail mark may swallow."""
-    return isinstance(error, Hold | Stopped | Overtime | OutOfPatience | CannotRun)
+    return isinstance(error, Hold | Stopped | Overtime | OutOfPatience | CannotRun | MasterNeeded)
 
 
 @cache
@@ -140,7 +141,7 @@ def needs_plugins(test: pytest.Function) -> bool:
     definitions = [each for found in test._fixtureinfo.name2fixturedefs.values() for each in found]
     others = [each for each in definitions if each.func.__module__ != plugin.__name__]
     return (
-        any(test.iter_markers())
+        any(mark.name != "weight" for mark in test.iter_markers())
         or (test.path.parent / "conftest.py").exists()
         or isinstance(test.instance, unittest.TestCase)
         or "request" in test._fixtureinfo.argnames

@@ -1,19 +1,22 @@
 """Which inputs of an exercise's tests may be shown to students, and what the tests ask of them."""
 
+from collections import defaultdict
 from functools import cache
 from typing import NamedTuple
 
 import pytest
 
-from autograder.exercise.answer import Answer, Expected, Source
+from autograder.exercise.answer import Answer
+from autograder.exercise.cases import Expected
 from autograder.exercise.judge import Judgement
+from autograder.exercise.outcomes import Source
 from autograder.exercise.recording import Demand, Equal, Notes, Recorder
 from autograder.exercise.suite import Suite
 from autograder.notebook.code import literal_in
 from autograder.notebook.master import MasterCell
-from autograder.values.codec import encode
+from autograder.values.codec import encode_if_small
+from autograder.values.compare import OPTIONS
 
-OPTIONS = set("ABCDEFGH")
 SHARE_HELD_BACK = 4  # one input in so many
 
 
@@ -23,17 +26,31 @@ class Recording(NamedTuple):
     is_skipped: bool
 
 
+@cache
 def record(
-    suite: Suite, check: MasterCell, test: pytest.Function, refused: int | None = None
+    suite: Suite,
+    check: MasterCell,
+    test: pytest.Function,
+    refused: int | None = None,
+    meddles: bool = False,
 ) -> Recording:
     variant_ids = suite.hook("variant_ids")
     student = next(iter(variant_ids(check.name)), None) if variant_ids else None
-    notes = Notes(refused=refused)
+    notes = Notes(refused=refused, meddles=meddles)
     try:
         verdict = suite.runner.run(test, Recorder(check, notes, student), None, {})
     finally:
         suite.runner.finish(test)
+    if notes.calls and not verdict.raised:  # otherwise they may only be a test's first steps
+        notes.batches.append(notes.calls)
     return Recording(notes, [error for error, _ in verdict.raised], verdict.is_skipped)
+
+
+def minds_changes(suite: Suite, check: MasterCell, test: pytest.Function) -> bool:
+    """Whether a test looks at what a call has done to its arguments."""
+    if not record(suite, check, test).notes.could_meddle:
+        return False
+    return any(isinstance(e, AssertionError) for e in record(suite, check, test, None, True).raised)
 
 
 def necessary(suite: Suite, check: MasterCell, test: pytest.Function, notes: Notes) -> list[Demand]:
@@ -57,10 +74,13 @@ def held_back(suite: Suite, check: MasterCell) -> frozenset[bytes]:
         for batch in record(suite.shown, check, test).notes.batches
         for sent in batch
     }
-    secret: set[bytes] = set()
+    by_test: dict[str, list[bytes]] = defaultdict(list)  # a parametrized test counts as one
     for test in suite.tests(check.name):
-        batches = record(suite, check, test).notes.batches
-        inputs = list(dict.fromkeys(sent for batch in batches for sent in batch))
+        for batch in record(suite, check, test).notes.batches:
+            by_test[test.originalname] += batch
+    secret: set[bytes] = set()
+    for repeated in by_test.values():
+        inputs = list(dict.fromkeys(filter(None, repeated)))
         if len(inputs) > 1 and shown.issuperset(inputs):
             secret.update(inputs[-max(1, len(inputs) // SHARE_HELD_BACK) :])
     return frozenset(secret)
@@ -78,11 +98,12 @@ def shown_judgement(
 @cache
 def compared_one_by_one(suite: Suite, check: MasterCell) -> dict[bytes, Expected]:
     """The right outputs that tests give to `expect`, including those after a first failure."""
-    expected = {}
+    expected: dict[bytes, Expected] = {}
     for test in suite.tests(check.name):
         for each in necessary(suite, check, test, record(suite, check, test).notes):
             if isinstance(each, Equal) and each.arguments is not None and not each.path:
-                expected[encode(tuple(each.arguments))] = Expected(each.want, each.within, None)
+                sent = encode_if_small(tuple(each.arguments))
+                expected |= {sent: Expected(each.want, each.within, None)} if sent else {}
     return expected
 
 
@@ -96,7 +117,7 @@ def is_choice(suite: Suite, check: MasterCell) -> bool:
     tests = suite.tests(check.name)
     demands = (demand for test in tests for demand in record(suite, check, test).notes.demands)
     wants = [each.want for each in demands if isinstance(each, Equal) and not each.path]
-    typed = literal_in(check.answer.solution, check.name) if check.answer else None
+    typed = literal_in(check.model, check.name)
     return any(isinstance(value, bool) or are_options(value) for value in (*wants, typed))
 
 

@@ -4,11 +4,10 @@ import contextlib
 import io
 import os
 import sys
-import traceback
 from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
-from types import FrameType, ModuleType
+from types import ModuleType
 from typing import Any
 
 import pytest
@@ -19,11 +18,7 @@ from autograder.exercise.choices import reads_a_choice
 from autograder.exercise.runner import Runner, seeding
 from autograder.exercise.slips import Slip
 from autograder.notebook.files import as_text
-from autograder.values.failures import Stopped
 from autograder.values.show import show
-from autograder.values.verdicts import Wrong
-
-ASSERTION_HELPERS = ("unittest.", "numpy.testing", "pandas._testing", "pandas._libs.testing")
 
 
 def key_of(name: str) -> str:
@@ -154,30 +149,3 @@ class Suite:
                 if value is not None:
                     answers[name] = as_text(value if isinstance(value, str) else show(value))
         return answers
-
-    def reason_from(self, error: BaseException) -> BaseException | None:
-        """Return what to tell the student, if a test's exception is about their answer.
-
-        Otherwise it is a fault in the test: an assert in reference/, say, or a TypeError.
-        """
-        if isinstance(error, Wrong | Stopped | pytest.fail.Exception):
-            return error
-        # A library's own text is left out, because it may quote the right answer.
-        if isinstance(error, Warning):  # raised because of a filterwarnings mark
-            return Wrong()
-        if not isinstance(error, AssertionError):
-            return None
-        *callers, last = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
-        if self.is_in_tests(last):
-            return error
-        outside = [frame for frame in (*callers, last) if not is_assertion_helper(frame)]
-        return Wrong() if outside and self.is_in_tests(outside[-1]) else None
-
-    def is_in_tests(self, frame: FrameType) -> bool:
-        """Whether a frame is in a hidden test, or in a property that is released."""
-        folders = Path(frame.f_code.co_filename).parents
-        return self.folder in folders or self.course.source in folders
-
-
-def is_assertion_helper(frame: FrameType) -> bool:
-    return str(frame.f_globals.get("__name__")).startswith(ASSERTION_HELPERS)

@@ -12,14 +12,33 @@ from autograder.gradebook.record import EXCHANGE
 from autograder.gradebook.term import Term
 from autograder.marking.marked import hold_if_needed
 from autograder.reports.feedback import stamp_of
-
-NOT_JUDGED = "recorded, not judged"
+from autograder.values.messages import NOT_JUDGED
+from autograder.values.seals import digest
 
 
 def hides_choices(term: Term, name: str, grade: Grade) -> bool:
     """Whether the work has a choice whose verdict its student may not know yet."""
-    has_choice = any(is_answered_choice(mark) for each in grade.notebooks for mark in each.marks)
-    return has_choice and not term.is_over(name) and not has_feedback(term, name, grade)
+    if not (choices := choices_in(grade)) or has_feedback(term, name, grade):
+        return False
+    return not term.is_over(name) or is_another_guess(term, name, grade.student, choices)
+
+
+def choices_in(grade: Grade) -> dict[str, str]:
+    """A hash of each answered choice's verdict, whose message quotes a wrong answer."""
+    marks = (mark for each in grade.notebooks for mark in each.marks if is_answered_choice(mark))
+    return {each.exercise.name: digest(each.exercise.message) for each in marks}
+
+
+def is_another_guess(term: Term, name: str, student: str, choices: dict[str, str]) -> bool:
+    """Whether a choice has changed since a reply gave its verdict. If not, note this reply."""
+    with term.writing(name, [student]) as hand_ins:
+        record = hand_ins.record_of(student)
+        copy, told = record.current, record.choices_told
+        is_same_copy = copy is not None and copy.digest == record.told_of
+        if not is_same_copy and any(told.get(each, new) != new for each, new in choices.items()):
+            return True
+        hand_ins.note_choices_told(student, told | choices)
+        return False
 
 
 def is_answered_choice(mark: Mark) -> bool:

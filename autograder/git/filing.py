@@ -29,7 +29,9 @@ def hand_in(
             there = work_in(hand_ins.submitted.folder(student))
             typed = digest(files.values())
             if typed != digest(
-                path.read_bytes() for name, path in there.items() if is_notebook(name)
+                path.read_bytes()
+                for name, path in there.items()
+                if is_notebook(name) or name in files
             ):
                 copy = Copy(route, hand_ins.group_of(student), received)
                 outcomes[assignment] = hand_ins.hand_in(copy, files)[student]

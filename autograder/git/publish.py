@@ -7,12 +7,18 @@ from autograder.files import is_litter, replace_file
 from autograder.git.repository import git, listed
 from autograder.gradebook.folders import top_folder
 from autograder.leaks.search import leaks
-from autograder.nbgrader_plugin.drawn import has_hook
 from autograder.nbgrader_plugin.install import nbgrader_in
+from autograder.notebook.assignment import is_confidential
 from autograder.notebook.files import read_notebook
 from autograder.notebook.master import CODE_FILE, DATA_FILE, Master, load_masters
 from autograder.notebook.recognise import is_notebook
-from autograder.notebook.stamp import is_typed_in
+from autograder.notebook.stamp import (
+    edited_modules,
+    is_released_module,
+    is_someones_work,
+    is_typed_in,
+)
+from autograder.practice.bundle import FIRST_LINE
 
 TEMPLATES = {
     "README.md": "README.md",
@@ -31,7 +37,7 @@ def publish_course(course: Course, folder: Path, assignments: list[str]) -> None
     if course.root.is_relative_to(folder) or {course.source, release} & {folder, *folder.parents}:
         raise CannotRun(f"{folder} holds the course's own files. Give a folder apart from them.")
     released = [name for name in course.assignment_names() if (release / name).is_dir()]
-    exams = [] if assignments else [name for name in released if is_exam(course, name)]
+    exams = [] if assignments else [name for name in released if is_confidential(course, name)]
     names = assignments or [name for name in released if name not in exams]
     if exams and not names:
         raise CannotRun(f"An exam is published only if you name it: {', '.join(exams)}.")
@@ -42,8 +48,10 @@ def publish_course(course: Course, folder: Path, assignments: list[str]) -> None
         files |= released_files(master, release / master.assignment)
     if problems := problems_with(course, files, folder):
         raise CannotRun("\n".join(["Nothing was published:", *problems]))
+    # Decided first, since the notebooks that are there tell whether a module has been typed in.
+    replaceable = {name for name in files if is_replaceable(folder / name)}
     for name, content in files.items():
-        put(folder / name, content)
+        put(folder / name, content, name in replaceable)
     if not (folder / ".git").exists():
         git("init", "--initial-branch=main", folder)
     print(f"Published {', '.join(names)} in {folder}. Look it over, then commit it.")
@@ -51,11 +59,6 @@ def publish_course(course: Course, folder: Path, assignments: list[str]) -> None
         print(f"Left out {name}: an exam is published only if you name it.")
         if (folder / name).exists():
             print(f"{folder / name} is already there. If it is too early for that, remove it.")
-
-
-def is_exam(course: Course, name: str) -> bool:
-    """Whether an assignment's marks are withheld, or each student has their own paper."""
-    return course.settings.assignment(name).withhold or has_hook(course, name, "variant_ids")
 
 
 def templates(course: Course) -> dict[str, bytes]:
@@ -77,7 +80,12 @@ def released_files(master: Master, folder: Path) -> dict[str, bytes]:
             f"Nothing was published: {notebook} has been typed in or run, and may show answers. "
             "Move it away, and run foldlab build."
         )
-    given = (name for name in master.given_files() if not is_litter(name))
+    if edited := edited_modules(notebook):
+        raise CannotRun(
+            f"Nothing was published: {edited[0]} has been typed in, and may show answers. "
+            "Move it away, and run foldlab build."
+        )
+    given = (name for name in master.solved_files() if not is_litter(name))
     derived = (CODE_FILE, DATA_FILE) if master.has_practice else ()
     names = [notebook.name, *(name for name in (*given, *derived) if (folder / name).is_file())]
     return {f"{master.assignment}/{name}": (folder / name).read_bytes() for name in names}
@@ -100,9 +108,21 @@ def existing(folder: Path) -> dict[str, bytes]:
     return {str(p): p.read_bytes() for p in paths if p.is_file() and not p.is_symlink()}
 
 
-def put(path: Path, content: bytes) -> None:
-    """Write a new file, or replace a notebook that nobody has typed in. Keep anything else."""
-    if not path.exists() or (is_notebook(path.name) and not is_typed_in(path)):
+def is_replaceable(path: Path) -> bool:
+    """Whether a file is missing, or is a notebook, module or check that nobody has typed in."""
+    is_ours = is_notebook(path.name) or is_a_check(path) or is_released_module(path)
+    return not path.exists() or (is_ours and not is_someones_work(path))
+
+
+def is_a_check(path: Path) -> bool:
+    """Whether a file is one of the two that `foldlab build` derives."""
+    code = path.with_name(CODE_FILE)
+    is_derived = code.is_file() and code.read_bytes().startswith(FIRST_LINE.encode())
+    return path.name in (CODE_FILE, DATA_FILE) and is_derived
+
+
+def put(path: Path, content: bytes, may_replace: bool) -> None:
+    if may_replace:
         replace_file(path, content)
     elif path.read_bytes() != content:
         print(f"Kept {path}, which differs from the release. Move it away to get a fresh one.")

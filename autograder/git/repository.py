@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import tempfile
+from collections.abc import Container
 from pathlib import Path
 
 from autograder.course import CannotRun
@@ -58,14 +59,16 @@ def listed(*arguments: str | Path) -> list[str]:
     return git(*arguments).decode(errors="replace").split("\0")[:-1]
 
 
-def notebooks_at(repository: Path | str, commit: str) -> tuple[dict[str, bytes], list[str]]:
-    """Each notebook by its path, and a note for each that was left out."""
+def files_at(
+    repository: Path | str, commit: str, modules: Container[str]
+) -> tuple[dict[str, bytes], list[str]]:
+    """Each notebook, and each file with the name of a module, by its path; and notes."""
     inside = f"--git-dir={repository}"
     blobs, notes, total = {}, [], 0
     for entry in listed(inside, "ls-tree", "-rlz", commit):
         facts, path = entry.split("\t", 1)
         mode, _, blob, size = facts.split()
-        if not is_notebook(path) or is_litter(path):
+        if not (is_notebook(path) or path.rpartition("/")[2] in modules) or is_litter(path):
             continue
         if not mode.startswith("100"):
             notes.append(f"Left out {path}: it is a link, not a file.")

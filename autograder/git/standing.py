@@ -57,7 +57,7 @@ def standing(term: Term, student: str, name: str) -> str:
         elif hides_choices(term, name, grade):
             for notebook in map(without_verdicts, grade.notebooks):
                 print_result(as_it_stands(notebook), console, so_far(notebook))
-            wait = until or "until you get your feedback"
+            wait = until if until and not term.is_over(name) else "until you get your feedback"
             console.print(f"There is no total yet: a choice gets no verdict {wait}.")
         else:
             print_grade(grade, console)

@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from autograder.git.repository import notebooks_at
+from autograder.git.repository import files_at
 from autograder.gradebook.pushes import PUSHES
 from autograder.notebook.files import Unreadable, parse_notebook
 from autograder.notebook.master import Master
-from autograder.notebook.recognise import recognise
+from autograder.notebook.modules import Module, text_of
+from autograder.notebook.recognise import is_notebook, recognise
 from autograder.notebook.repair import repair
 from autograder.notebook.stamp import is_as_released
 
@@ -18,12 +19,13 @@ Work = dict[str, dict[str, bytes]]  # by assignment, then by file name
 
 def work_at(repository: Path | str, commit: str, masters: list[Master]) -> tuple[Work, list[str]]:
     """The commit's work, and a note on each notebook that was left out."""
-    notebooks, notes = notebooks_at(repository, commit)
+    names = {module.name for master in masters for module in master.modules}
+    found, notes = files_at(repository, commit, names)
     work: Work = {}
-    for name, content in notebooks.items():
-        path = Path(name)
+    for name in filter(is_notebook, found):
+        path, content = Path(name), found[name]
         try:
-            master = master_answered(path, content, masters)
+            master = master_answered(path, found, masters)
         except Unreadable as error:
             # Under a lesson's own name, it is filed as it is, for a person to see.
             named = [m for m in masters if path.stem.lower() == m.name.lower()]
@@ -36,13 +38,30 @@ def work_at(repository: Path | str, commit: str, masters: list[Master]) -> tuple
             while plain in files:
                 plain = f"{len(files)}_{plain[-58:]}"
             files[plain] = content
+            files |= {m.name: text for m, text in modules_for(path, master, found).items()}
     return dict(sorted(work.items())), notes
 
 
-def master_answered(path: Path, content: bytes, masters: list[Master]) -> Master | None:
+def modules_for(notebook: Path, master: Master, files: dict[str, bytes]) -> dict[Module, bytes]:
+    """The student's version of each module: beside the notebook, or in the assignment's folder."""
+    folders = (Path(master.assignment), notebook.parent)
+    places = [
+        (module, str(folder / module.name)) for folder in folders for module in master.modules
+    ]
+    return {module: files[name] for module, name in places if name in files}
+
+
+def master_answered(path: Path, files: dict[str, bytes], masters: list[Master]) -> Master | None:
     """The master that a notebook answers. None if it is not the course's, or has no answer yet."""
-    notebook = parse_notebook(content)
-    if is_as_released(notebook) or not (master := recognise(notebook, path, masters)):
+    notebook = parse_notebook(files[str(path)])
+    is_untouched = is_as_released(notebook)
+    if is_untouched and not any(master.modules for master in masters):
+        return None
+    if not (master := recognise(notebook, path, masters)):
+        return None
+    if any(not m.is_untouched(text_of(it)) for m, it in modules_for(path, master, files).items()):
+        return master
+    if is_untouched:
         return None
     cells, _ = repair(notebook.cells, master)
     answered = any(p.master_cell and p.master_cell.is_answer and not p.is_blank for p in cells)

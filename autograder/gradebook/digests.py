@@ -36,6 +36,7 @@ def marking_digest(course: Course, master: Master, options: object) -> str:
     facts = (
         [(cell.grade_id, cell.source, cell.solution, cell.metadata) for cell in master.cells],
         (settings.seed, settings.limits, settings.trust, settings.network, settings.read_paths),
+        settings.assignment(master.assignment).exam,
         (master.metadata, options, granted_files(course), course.passed_variables),
     )
     return quick_digest(files, facts)
@@ -48,7 +49,7 @@ def course_files(course: Course, master: Master) -> list[tuple[str, Path]]:
     return [
         *((name, path) for name, path in tests if name == own_tests or name[:5] != "test_"),
         *files_under(course.root / "reference"),
-        *master.given_files().items(),
+        *master.solved_files().items(),
     ]
 
 

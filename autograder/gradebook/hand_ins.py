@@ -194,6 +194,12 @@ class HandIns:
         for member in self.sharing(student):
             self.save(member, replace(self.records[member], marks_shown=True))
 
+    def note_choices_told(self, student: str, verdicts: dict[str, str]) -> None:
+        for member in self.sharing(student):
+            record = self.records[member]
+            assert record.current
+            self.save(member, replace(record, choices_told=verdicts, told_of=record.current.digest))
+
     def sharing(self, student: str) -> list[str]:
         """The students for whom this student's copy counts, the student included."""
         if not (copy := self.records[student].current):

@@ -63,6 +63,8 @@ class Record(Struct, frozen=True, omit_defaults=True):
     is_chosen: bool = False  # by the staff, so no copy that they have seen takes its place
     is_in_place: bool = True  # False until submitted/ shows the copy that counts
     marks_shown: bool = False  # the student has been shown marks that were withheld
+    choices_told: dict[str, str] = {}  # a hash of each verdict on a choice that a reply has given
+    told_of: str = ""  # the digest of the last copy that got those verdicts
 
     @property
     def current(self) -> Copy | None:

@@ -42,11 +42,15 @@ class Term:
     late_rule: LateRule | None
     log: logging.Logger
 
-    def assignment_names(self) -> list[str]:
+    def stored_assignments(self) -> list[str]:
         return sorted(self.gradebook.db.scalars(select(api.Assignment.name)))
 
+    def assignment_names(self) -> list[str]:
+        """The assignments that count. A removed one does not, though its marks are kept."""
+        return sorted(set(self.stored_assignments()) - self.course.removed)
+
     def require_assignment(self, name: str) -> None:
-        if name not in (known := self.assignment_names()):
+        if name not in (known := self.stored_assignments()):
             raise CannotRun(f"The gradebook has no assignment `{name}`. {suggestion(name, known)}")
 
     def require_student(self, name: str, student: str) -> None:
@@ -80,7 +84,7 @@ class Term:
 
     def is_withheld(self, name: str) -> bool:
         """Whether marks must still be kept from students. With no due date, they always are."""
-        return self.course.settings.assignment(name).withhold and not self.is_over(name)
+        return self.course.settings.assignment(name).is_withheld and not self.is_over(name)
 
     @cached_property
     def groups(self) -> Groups:
@@ -161,7 +165,7 @@ class Term:
     def note_marks_shown(self, name: str, grades: list[Grade]) -> None:
         """Record that these students get their withheld marks. Later work must be accepted."""
         students = [grade.student for grade in grades if grade.notebooks]
-        if students and self.course.settings.assignment(name).withhold:
+        if students and self.course.settings.assignment(name).is_withheld:
             with self.writing(name, students) as hand_ins:
                 for student in students:
                     hand_ins.note_marks_shown(student)

@@ -42,11 +42,11 @@ def upgrade(term: Term) -> None:
     if found >= OURS.tables.keys() and OLD_RESULTS.name not in found:
         return
     with term.locked():
-        for name in term.assignment_names():
+        for name in term.stored_assignments():
             write_records(Submitted(term.coursedir, name))
         OURS.create_all(db.connection())
         if OLD_RESULTS.name in tables():
-            for name in term.assignment_names():
+            for name in term.stored_assignments():
                 convert_results(term, term.store(name))
             OLD_RESULTS.drop(db.connection())
         db.commit()
@@ -89,7 +89,7 @@ def convert_results(term: Term, store: Store) -> None:
     columns = SubmittedAssignment.student_id, SubmittedAssignment.timestamp, OLD_RESULTS
     query = store.query(None, *columns).join(OLD_RESULTS, OLD_RESULTS.c.id == SubmittedNotebook.id)
     rows: list[Row] = []
-    was_withheld = term.course.settings.assignment(store.name).withhold
+    was_withheld = term.course.settings.assignment(store.name).is_withheld
     deadlines = term.deadlines(store.name)
     for old in store.db.execute(query).all():
         record, work_digest = hand_ins.record_of(old.student_id), UNKNOWN

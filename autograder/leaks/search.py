@@ -10,8 +10,8 @@ from autograder.leaks.secrets import (
     DOCSTRING,
     Delimiters,
     Secret,
+    Squeezed,
     secrets_of,
-    squeezed,
     with_usual,
 )
 from autograder.leaks.texts import texts_in, unpacked
@@ -82,8 +82,8 @@ def secrets_in(text: str, secrets: list[Secret], seed: str) -> Iterator[str]:
     # As it is; without comments and docstrings; and with commented-out code put back.
     readings = (DOCSTRING.sub("", text), COMMENTED_OUT.sub("", text))
     for reading in {text, *(COMMENT.sub("", each) for each in readings)}:
-        dense = squeezed(reading)
-        yield from (secret.description for secret in secrets if secret.is_in(dense))
+        squeezed = Squeezed(reading)
+        yield from (secret.description for secret in secrets if secret.is_in(squeezed))
 
 
 def markers_in(text: str) -> Iterator[str]:

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from autograder.course import Course
+from autograder.notebook.code import names_in
 from autograder.notebook.files import Cell
-from autograder.notebook.master import SOLUTION, STAFF_ONLY, Master, is_tracked
+from autograder.notebook.master import Master, is_tracked
+from autograder.notebook.stubs import SOLUTION, STAFF_ONLY
 
 Delimiters = Mapping[str, str]  # for each of a course's own, the usual one that it stands for
 
@@ -23,9 +25,20 @@ SHORTEST_RESULT, SHORTEST_OTHER = 20, 40
 class Secret(NamedTuple):
     description: str
     lines: list[str]  # squeezed, longest first
+    is_short: bool = False  # so it counts only as whole lines, one after another
 
-    def is_in(self, squeezed_text: str) -> bool:
-        return all(line in squeezed_text for line in self.lines)
+    def is_in(self, text: "Squeezed") -> bool:
+        if self.is_short:
+            return "\n".join(["", *self.lines, ""]) in text.by_line
+        return all(line in text.dense for line in self.lines)
+
+
+class Squeezed:
+    """A text in the two forms in which secrets are looked for."""
+
+    def __init__(self, text: str) -> None:
+        self.dense = squeezed(text)
+        self.by_line = "\n".join(["", *filter(None, map(squeezed, text.splitlines())), ""])
 
 
 def squeezed(text: str) -> str:
@@ -48,7 +61,9 @@ def secrets_of(
         for cell in master.source_cells
         if is_tracked(cell)
     ]
-    given = squeezed(COMMENT.sub("", "\n".join(map(given_part, cells))))
+    modules = {module for master in masters for module in master.modules}
+    given_parts = [*map(given_part, cells), *(module.stub for module in modules)]
+    given = squeezed(COMMENT.sub("", "\n".join(given_parts)))
     for cell in cells:
         name = cell.nbgrader["grade_id"]
         for region in STAFF_ONLY.finditer(cell.source):
@@ -57,6 +72,10 @@ def secrets_of(
         if with_solutions and cell.nbgrader.get("solution"):
             for solution in solutions_in(cell):
                 yield from secret(f"the solution of {name}", solution, given)
+            yield from short_secret(f"the solution of {name}", cell, given)
+    for module in modules if with_solutions else ():
+        for solution in solutions_in(Cell("code", module.solution)):
+            yield from secret(f"a solution of {module.name}", solution, given)
     for path in [*course.hidden_tests.glob("*.py"), *course.root.glob("reference/*.py")]:
         description = f"part of {path.relative_to(course.root)}"
         for block in DEFINITION.split(path.read_text(encoding="utf-8"))[1:]:
@@ -98,3 +117,11 @@ def secret(description: str, source: str, given: str, shortest: int = 0) -> Iter
         # A formatter adds and removes the comma at the end of a line.
         wanted = (squeezed(line).rstrip(",\\") for line in lines)
         yield Secret(description, sorted(wanted, key=len, reverse=True))
+
+
+def short_secret(description: str, cell: Cell, given: str) -> Iterator[Secret]:
+    """Yield a whole answer cell that defines its own grade id, as `total = 55` does."""
+    lines = [squeezed(line) for line in code_lines(cell.source)]
+    is_named = cell.nbgrader["grade_id"] in names_in(cell.source).binds
+    if is_named and not all(line in given for line in lines):
+        yield Secret(description, lines, is_short=True)

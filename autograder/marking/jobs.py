@@ -11,6 +11,7 @@ from autograder.marking.marked import Marked
 from autograder.marking.marker import Marker
 from autograder.marking.result import Result
 from autograder.notebook.files import as_text, dump_notebook
+from autograder.notebook.master import Master
 from autograder.notebook.recognise import Candidate, find_notebooks, is_notebook, recognise
 from autograder.sandbox.folder import BLOCK
 
@@ -34,6 +35,11 @@ def working_files(folder: Path, given: Files, ignored: Sequence[str] = IGNORED) 
     return overlay(own, given)
 
 
+def modules_beside(notebook: Path, master: Master) -> Files:
+    paths = (notebook.with_name(module.name) for module in master.modules)
+    return {path.name: path for path in paths if path.is_file() and not path.is_symlink()}
+
+
 def mark_file(marker: Marker, path: Path, student: str | None) -> Result:
     """Mark a notebook against whichever master it answers."""
     candidate = Candidate.read(path)
@@ -49,6 +55,8 @@ def mark_file(marker: Marker, path: Path, student: str | None) -> Result:
     # Only a folder named for the assignment is the student's own. Downloads/ is not.
     if (folder := path.absolute().parent).name == master.assignment:
         files = working_files(folder, files)
+    else:
+        files = {**modules_beside(path, master), **files}
     return marker.mark(candidate, master, student, files).result
 
 

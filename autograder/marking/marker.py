@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import gc
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -21,16 +22,18 @@ from autograder.marking.result import Result
 from autograder.marking.run import Run
 from autograder.marking.second_chances import SecondChances
 from autograder.marking.sitting import Conditions
+from autograder.notebook.assignment import is_exam
 from autograder.notebook.code import imports_in
 from autograder.notebook.files import Cell, dump_notebook
 from autograder.notebook.master import CODE_FILE, Master, MasterCell, load_masters
 from autograder.notebook.misplaced import misplaced_answers
+from autograder.notebook.modules import Module, text_of, versions_of
 from autograder.notebook.recognise import Candidate, likeness, recognise
 from autograder.notebook.repair import Placed, repair
 from autograder.sandbox.fork_server import ForkServer
 from autograder.sandbox.layout import Layout, layout_for
 from autograder.sandbox.messages import Reply
-from autograder.values.failures import STOPPED, OutOfPatience
+from autograder.values.failures import STOPPED, MasterNeeded, OutOfPatience
 
 if TYPE_CHECKING:
     from autograder.exercise.suite import Suite
@@ -54,6 +57,9 @@ class Marker:
         self.masters: list[Master] = []  # those that a job's notebooks may answer
         self.suites: dict[str, Suite] = {}
         self.faults: dict[MasterCell, str] = {}  # why the master fails a check; empty if it passes
+        self.usual: dict[
+            MasterCell, set[str]
+        ] = {}  # how each check's tests use the master's objects
         self.prepared: set[Master] = set()
 
     def close(self) -> None:
@@ -112,11 +118,17 @@ class Marker:
         if master.marked and not likeness(candidate.notebook, master):
             other = recognise(candidate.notebook, candidate.path, self.every_master)
             return not_marked(result, master, wrong_notebook_note(name, master, other))
+        versions = {module: versions_of(module, files) for module in master.modules}
+        for module, names in versions.items():
+            if len(names) > 1:
+                reason = f"More than one file could be {module.name}: {', '.join(names)}."
+                return not_marked(result, master, reason)
+        files = overlay(files, {m.name: files[names[0]] for m, names in versions.items() if names})
         cells, repairs = repair(candidate.notebook.cells, master)
-        result = replace(result, notes=repairs)
+        result = replace(result, notes=[*repairs, *notes_on(versions)])
         try:
             if execute:
-                return self.run_and_mark(cells, master, result, files)
+                return self.run_knowing_the_master(cells, master, result, files)
             result = with_exercises(result, master, cells, {})
             return Marked(result, [placed.cell for placed in cells], answers_in(cells))
         except CannotRun:
@@ -127,13 +139,24 @@ class Marker:
             reason = f"The grader failed ({type(error).__name__}: {error})."
         return not_marked(result, master, reason)
 
+    def run_knowing_the_master(
+        self, cells: list[Placed], master: Master, result: Result, files: Files
+    ) -> Marked:
+        """Mark a notebook, and start again if a test must first be seen on the master's objects."""
+        try:
+            return self.run_and_mark(cells, master, result, files)
+        except MasterNeeded:
+            self.usual |= {check: set() for check in master.checks}
+            self.baseline(master, master.checks)
+            return self.run_and_mark(cells, master, result, files)
+
     def run_and_mark(
         self, cells: list[Placed], master: Master, result: Result, files: Files
     ) -> Marked:
         layout = layout_for(self.course, master, result.student)
         first = self.new_run(cells, master, result.student, files, layout)
         first.run(first.plan.steps(), master.checks)
-        revised = SecondChances(first, self.is_exam(master)).give()
+        revised = SecondChances(first, is_exam(self.course, master.assignment)).give()
         exercises, replies, retries, made, *_ = explained(first, revised)
         exercises = self.blame_the_master(hold_refused(exercises, first), first, layout)
         for check in first.choices:
@@ -142,19 +165,14 @@ class Marker:
         return Marked(
             with_exercises(result, master, cells, exercises),
             [with_outputs(placed, first.plan, exercises, replies) for placed in cells],
-            answers_in(cells),
+            answers_in(cells)
+            | {
+                c.grade_id: text_of(first.conditions.files[c.module.name])
+                for c in master.checks
+                if c.module
+            },
             made,
         )
-
-    def is_exam(self, master: Master) -> bool:
-        """Whether each student has their own paper."""
-        suite = self.suite_for(master)
-        return suite is not None and suite.hook("variant_ids") is not None
-
-    def judges_only_form(self, master: Master) -> bool:
-        """Whether a notebook's checks must give no verdict, as in an exam."""
-        settings = self.course.settings.assignment(master.assignment)
-        return settings.practice == "form" or settings.withhold or self.is_exam(master)
 
     def model_answers(self, master: Master, student: str) -> dict[str, str]:
         suite = self.suite_for(master)
@@ -178,7 +196,17 @@ class Marker:
         plan = Plan(cells, master, hidden)
         if not master.is_guarded:  # an assert cell may open the notebook that it is in
             files = overlay(files, {f"{master.name}.ipynb": as_released(cells, master)})
-        conditions = Conditions(self.fork_server, files, labels, layout, master.changes_folder)
+        files = overlay({module.name: module.stub.encode() for module in master.modules}, files)
+        conditions = Conditions(
+            self.fork_server,
+            files,
+            labels,
+            layout,
+            master.changes_folder,
+            [module.name for module in master.modules],
+            master.given_scripts,
+            usual=self.usual,
+        )
         return Run(plan, conditions, suite, student)
 
     def blame_the_master(self, exercises: Exercises, first: Run, layout: Layout) -> Exercises:
@@ -210,10 +238,20 @@ class Marker:
         cells, _ = repair(master.source_cells, master)
         notebooks = master.folder.glob("*.ipynb")
         siblings = {path.name: path for path in notebooks if path.stem != master.name}
-        run = self.new_run(cells, master, None, master.given_files() | siblings, layout)
+        run = self.new_run(cells, master, None, master.solved_files() | siblings, layout)
         run.is_masters = True
         run.run(run.plan.steps(), checks)
         return run
+
+
+def notes_on(versions: dict[Module, list[str]]) -> Iterator[str]:
+    for module, names in versions.items():
+        if names != [module.name]:
+            yield (
+                f"Took {names[0]} as {module.name}."
+                if names
+                else f"{module.name} was not handed in."
+            )
 
 
 def as_released(cells: list[Placed], master: Master) -> bytes:
@@ -231,7 +269,8 @@ def modules_to_preload(master: Master, has_tests: bool) -> list[str]:
     """List the slow imports of the master's cells, apart from the cells that are never run."""
     skipped = {cell.source for cell in master.cells if cell.is_picture or cell.is_guarded}
     run = [cell for cell in master.source_cells if cell.is_code and cell.source not in skipped]
-    imported = {module for cell in run for module in imports_in(cell.source)}
+    sources = [*(cell.source for cell in run), *(module.solution for module in master.modules)]
+    imported = {module for source in sources for module in imports_in(source)}
     if has_tests:
         imported.add("sympy")  # any answer may hold sympy numbers
     return sorted(module for module in imported if module.split(".")[0] in PRELOADABLE)

@@ -5,8 +5,15 @@ from functools import cached_property
 from itertools import pairwise
 
 from autograder.notebook.code import Names, names_in
+from autograder.notebook.files import Cell
 from autograder.notebook.master import Master, MasterCell
 from autograder.notebook.repair import Placed
+
+
+def import_of(check: MasterCell) -> Placed:
+    """Make a cell that brings in an answer from the file that has it."""
+    assert check.module
+    return Placed(Cell("code", f"from {check.module.path.stem} import {check.name}"), is_given=True)
 
 
 class Plan:

@@ -19,9 +19,11 @@ WHAT: dict[Kind, str] = {
     "call": "a system call",
     "program": "something to a program that the notebook ran",
     "pool": "so many processes or threads",
+    "package": "a package that lies outside Python's own folders",
 }
 REMEDIES: dict[Kind, str] = {
     "file": " To allow reading it, see read_paths in course.yml.",
+    "package": " To allow it, install it with pip, and not as editable.",
     "socket": " To allow that, see network in course.yml.",
 }
 

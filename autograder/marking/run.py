@@ -11,19 +11,24 @@ from msgspec.structs import replace
 from autograder.exercise.advice import advise, blame_the_cell
 from autograder.exercise.score import Exercise, blank, scored
 from autograder.marking.outputs import outputs_of, score_outputs
-from autograder.marking.plan import Plan
+from autograder.marking.plan import Plan, import_of
 from autograder.marking.sitting import Conditions, Sitting
+from autograder.notebook.code import code_behind
 from autograder.notebook.master import MasterCell
+from autograder.notebook.modules import Module, text_of
 from autograder.notebook.repair import Placed
 from autograder.sandbox.messages import Reply
+from autograder.values.advice import about_failed_file
 from autograder.values.failures import STOPPED, Failure
 from autograder.values.show import show
 
 if TYPE_CHECKING:
+    from autograder.exercise.judge import Judgement
     from autograder.exercise.suite import Suite
 
 LONGEST_CHOICE = 40  # characters, as shown
 MAX_KEPT_OUTPUT = 20_000_000
+STEPS_IF_HUNG = 1_000
 SECONDS_IF_HUNG = 0.3  # for a shown call of a function that had to be stopped
 
 
@@ -56,12 +61,14 @@ class Run:
         self.settled: set[MasterCell] = set()  # checks whose value, formula or choice was judged
         self.brief_choices: set[MasterCell] = set()  # too short to carry a secret into a message
         self.called: set[MasterCell] = set()  # checks whose answers were called
+        self.elaborate: set[MasterCell] = set()  # the master's, if more than plain data passed
         self.summaries: dict[
             MasterCell, str
         ] = {}  # why each failed, in none of the student's words
         self.shown: set[MasterCell] = set()  # checks to test on the shown inputs
         self.stops: dict[Placed, Reply] = {}  # replies to keep from an earlier run
         self.steps: list[Placed] = []
+        self.import_failures: dict[Module, Failure] = {}  # of the modules that never finish
         self.made: dict[str, bytes] = {}
         self.room = MAX_KEPT_OUTPUT  # how many more characters of the student's output to keep
 
@@ -137,11 +144,6 @@ class Run:
 
     def test_hidden(self, check: MasterCell) -> Exercise:
         """Score a check by running its hidden pytest tests."""
-        from autograder.exercise.answer import Answer
-        from autograder.exercise.judge import Judgement  # plain courses never load pytest
-        from autograder.exercise.shown import shown_judgement
-
-        assert self.suite
         answer_cell = self.plan.answer_cell(check)
         if answer_cell.is_blank and check.answer:
             return blank(check)
@@ -149,18 +151,20 @@ class Run:
             for earlier in self.hung.intersection(self.plan.leans_on(check)):
                 # It would only hang too. A later run marks it with the master's earlier answer.
                 return scored(check, 0, f"It calls {earlier.name}, which had to be stopped.")
-        self.sitting.call_seconds = SECONDS_IF_HUNG if check in self.hung & self.shown else 0
-        if check in self.shown:
-            judgement = shown_judgement(self.suite, check, self.sitting, self.student)
-        else:
-            judgement = Judgement(
-                self.suite, Answer(check, self.sitting, self.student, is_shown=self.is_masters)
-            )
+        if check.module and (unusable := self.import_answer(check, check.module)):
+            return unusable
+        judgement = self.judgement_of(check)
         exercise = judgement.exercise()
         self.sitting.leave()
-        if judgement.answer.is_function:
+        if self.is_masters:
+            self.conditions.usual[check] = judgement.answer.terms.asked
+        if self.is_masters and judgement.goes_beyond_plain_data():
+            self.elaborate.add(check)
+        if judgement.answer.was_used:
             self.called.add(check)
-        if judgement.failed and (judgement.answer.calls or judgement.was_stopped):
+        if judgement.failed and (
+            judgement.answer.calls or not judgement.is_plain or judgement.was_stopped
+        ):
             self.summaries[check] = judgement.test_to_report().message.text()
         if judgement.saw_a_value():
             self.settled.add(check)
@@ -175,10 +179,46 @@ class Run:
             self.undefined.add(check)
         is_blank = exercise.status == "blank"
         reported = None if is_blank else judgement.test_to_report().failure
-        if in_cell and not judgement.failing_calls() and (in_tests or is_blank):
+        if (
+            in_cell
+            and not judgement.answer.link
+            and not judgement.failing_calls()
+            and (in_tests or is_blank)
+        ):
             exercise = blame_the_cell(exercise, in_cell)
             reported = in_cell
         if exercise.slip:
             return exercise
         source, known = answer_cell.cell.source, self.plan.master.given_names
         return advise(exercise, reported, source, judgement.answer, known)
+
+    def import_answer(self, check: MasterCell, module: Module) -> Exercise | None:
+        """Bring in an answer from the student's file. Return its score if that settles it."""
+        text = text_of(self.conditions.files[module.name])
+        is_as_given = code_behind(check.name, text) == code_behind(check.name, module.stub)
+        if is_as_given and code_behind(check.name, module.solution) != code_behind(
+            check.name, text
+        ):
+            return blank(check)
+        failure = self.import_failures.get(module) or self.sitting.run(import_of(check)).failure
+        if failure and failure.name == STOPPED:
+            self.import_failures[module] = failure
+        return scored(check, 0, about_failed_file(module.name, failure)) if failure else None
+
+    def judgement_of(self, check: MasterCell) -> Judgement:
+        from autograder.exercise.answer import Answer
+        from autograder.exercise.judge import Judgement  # plain courses never load pytest
+        from autograder.exercise.shown import shown_judgement
+
+        assert self.suite
+        if check in self.shown:
+            judgement = shown_judgement(self.suite, check, self.sitting, self.student)
+        else:
+            answer = Answer(check, self.sitting, self.student, is_shown=self.is_masters)
+            judgement = Judgement(self.suite, answer)
+        terms = judgement.answer.terms
+        terms.is_guarded, terms.usual = not self.is_masters, self.conditions.usual.get(check)
+        self.sitting.call_seconds = 0
+        if check in self.hung & self.shown:
+            self.sitting.call_seconds, terms.most_steps = SECONDS_IF_HUNG, STEPS_IF_HUNG
+        return judgement

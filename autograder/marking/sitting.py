@@ -2,19 +2,25 @@
 
 import contextlib
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from autograder.files import Files
+from autograder.notebook.code import imports_in
+from autograder.notebook.master import MasterCell
+from autograder.notebook.modules import text_of
 from autograder.notebook.repair import Placed
+from autograder.notebook.rules import Code, Use, first_use
+from autograder.objects.steps import Buffers, Done, Step
 from autograder.sandbox.fork_server import ForkServer
 from autograder.sandbox.layout import FLAT, Layout
-from autograder.sandbox.messages import Call, Execute, Leave, Look, Reply
+from autograder.sandbox.messages import Call, Execute, Leave, Look, Reply, Take
 from autograder.sandbox.refusals import Refusals
 from autograder.sandbox.session import Session
 from autograder.values.failures import NOT_CALLABLE, STOPPED, Failure, OutOfPatience, Stopped
 
 MAX_STOPS = 25
+MOST_FILES_READ = 50
 WALL_LIMITS_IN_ALL = 60
 
 
@@ -27,8 +33,11 @@ class Conditions:
     labels: dict[Placed, str]  # each cell's number, for tracebacks and notes
     layout: Layout = FLAT
     may_change_folder: bool = False  # a student's cell may, for the cells that follow too
+    modules: Sequence[str] = ()  # the files that the student fills in
+    given: Collection[str] = ()  # the files that are not the student's
     cuts: dict[Placed, int] = field(default_factory=dict)  # how many statements a cell may run
     refusals: Refusals = field(default_factory=dict)
+    usual: dict[MasterCell, set[str]] = field(default_factory=dict)  # see `Link.guard`
     stops: int = 0  # how many shells have been replaced
     began: float = field(default_factory=time.monotonic)
 
@@ -71,6 +80,7 @@ class Sitting:
                 conditions.deadline,
                 conditions.refusals,
                 conditions.layout,
+                conditions.modules,
             )
             self.is_forked = False
             for placed in self.history:
@@ -88,12 +98,15 @@ class Sitting:
         if placed.cell.is_skipped:
             return Reply()
         cuts = self.conditions.cuts
+        # A given cell goes on past a student's module that cannot be imported, as their own would.
+        modules = () if placed.is_students else self.conditions.modules
+        imports_a_module = any(each[:-3] in imports_in(placed.cell.source) for each in modules)
         request = Execute(
             placed.cell.source,
             self.conditions.labels.get(placed, "0"),
-            placed.is_students,
+            placed.is_students or imports_a_module,
             cuts.get(placed),
-            placed.is_given,
+            placed.is_given or imports_a_module,
             self.conditions.may_change_folder,
         )
         try:
@@ -114,6 +127,29 @@ class Sitting:
         self.is_forked = self.forks
         reply = session.ask(Call(name, arguments, watched, self.call_seconds, forks=self.forks))
         return self.values(reply, len(arguments))
+
+    def take(self, step: Step, buffers: Buffers, received_bytes: int) -> Done:
+        session = self.shell()
+        self.is_forked = self.forks
+        request = Take(step, list(map(len, buffers)), self.call_seconds, self.forks)
+        reply = session.ask(request, buffers, received_bytes)
+        if not (len(reply.values) == 1 and isinstance(data := reply.values[0], bytes)):
+            raise session.stop(Stopped("made Python exit"))
+        out, err = (
+            "".join(each.data.get("text", "") for each in reply.outputs if each.kind == stream)
+            for stream in ("stdout", "stderr")
+        )
+        return Done(data, session.buffers, reply.failure, out, err)
+
+    def first_use(self, name: str, words: Collection[str]) -> Use | None:
+        """Find a forbidden word behind an answer, in the cells so far or the student's files."""
+        cells = [Code(each.cell.source, each.is_own_work) for each in self.history]
+        files, given = self.conditions.files, self.conditions.given
+        own = [file for file in files if file.endswith(".py") and file not in given]
+        modules = {
+            file[:-3]: Code(text_of(files[file]), True, file) for file in own[:MOST_FILES_READ]
+        }
+        return first_use(name, words, cells, modules)
 
     def ending(self, name: str, arguments: bytes) -> Failure | None:
         """Repeat a call that gave None, to learn where the function ended."""

@@ -40,6 +40,9 @@ class Autograde(converters.Autograde):  # type: ignore[misc]
         failures = set()
         with open_term(self) as term, term.locked():
             for name, students in self.students.items():
+                if name in term.course.removed:
+                    self.log.warning("%s has been removed from the course. Its marks stay.", name)
+                    continue
                 refused = self.refuse_strangers(students, term.roster())
                 grades = self.mark_assignment(term, name, students - refused)
                 failures |= refused | {

@@ -12,7 +12,7 @@ from autograder.course import CannotRun, Course
 from autograder.gradebook.folders import folder_of, folders_in
 from autograder.marking.marker import Marker
 from autograder.marking.pool import run_jobs
-from autograder.notebook.code import names_in
+from autograder.notebook.assignment import has_hook
 
 if TYPE_CHECKING:
     from nbgrader.coursedir import CourseDirectory
@@ -22,19 +22,13 @@ HOOK = "released_files"
 
 def drawn_files(course: Course, assignments: list[str]) -> dict[Path, str]:
     """Each file's place in source/, and its text. A worker runs the tests' code, not the server."""
-    jobs = [partial(draw, assignment=name) for name in assignments if has_hook(course, name)]
+    jobs = [partial(draw, assignment=name) for name in assignments if has_hook(course, name, HOOK)]
     drawn: dict[Path, str] = {}
     for _, files in run_jobs(course.with_settings(trust=True), [], jobs):  # no student's code runs
         if files is None:
             raise CannotRun(f"The process that ran {HOOK} died.")
         drawn |= files
     return drawn
-
-
-def has_hook(course: Course, assignment: str, hook: str = HOOK) -> bool:
-    """Whether the assignment's hidden tests define or import this name. They are not run."""
-    tests = course.tests_for(assignment)
-    return tests.exists() and hook in names_in(tests.read_text(encoding="utf-8")).binds
 
 
 def draw(marker: Marker, assignment: str) -> dict[Path, str]:

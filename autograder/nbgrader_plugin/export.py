@@ -23,7 +23,9 @@ class CsvExport(CsvExportPlugin):  # type: ignore[misc]
         rows: list[list[object]] = [list(COLUMNS)]
         names = {s.id: [s.last_name, s.first_name, s.email] for s in gradebook.students}
         with open_term(self.parent) as term:
-            for assignment in term.assignment_names():
+            for assignment in (
+                term.stored_assignments() if self.assignment else term.assignment_names()
+            ):
                 if not is_wanted(assignment, self.assignment):
                     continue
                 due = without_zone(term.deadlines(assignment).due())

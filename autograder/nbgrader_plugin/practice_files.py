@@ -52,7 +52,7 @@ def stamped(course: Course, masters: list[Master], text: str) -> str:
         (master.name, [(cell.grade_id, cell.source, cell.solution) for cell in master.cells])
         for master in masters
     ]
-    rules = settings.seed, settings.limits.cpu_seconds, assignment.practice, assignment.withhold
+    rules = settings.seed, settings.limits.cpu_seconds, assignment.practice, assignment.is_withheld
     return f'{{"stamp":"{quick_digest(files, (text, bundle(), cells, rules))}",{text[1:]}'
 
 
@@ -67,7 +67,7 @@ def data_file(marker: Marker, masters: list[Master]) -> str:
     master = next(master for master in masters if master.has_practice)
     if (suite := marker.suite_for(master)) is None or suite.fault:
         raise CannotRun(f"{suite.fault if suite else f'{master.name} has no hidden tests'}.")
-    return lesson_text(derive_lesson(suite, masters, marker.judges_only_form(master)))
+    return lesson_text(derive_lesson(suite, masters))
 
 
 def put_beside_master(folder: Path, files: dict[Path, bytes]) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 
 from nbformat import NotebookNode
 from nbgrader import api, converters, utils
+from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import NbGraderPreprocessor
 
 from autograder.course import CannotRun
@@ -27,7 +28,7 @@ from autograder.nbgrader_plugin.release_checks import (
 )
 from autograder.nbgrader_plugin.release_steps import RecordCells
 from autograder.notebook.master import load_master
-from autograder.notebook.stamp import is_typed_in
+from autograder.notebook.stamp import is_someones_work
 
 UNRELEASED = ".unreleased"
 
@@ -84,6 +85,8 @@ class Staging(converters.GenerateAssignment):  # type: ignore[misc]
         master = load_master(Path(self.notebooks[0]), assignment_id)
         for name, path in master.given_files(self.coursedir.ignore).items():
             write_file(self.stage / name, path)
+        for module in master.modules:
+            write_file(self.stage / module.name, module.stub.encode())
 
     def set_permissions(self, assignment_id: str, student_id: str) -> None:
         """Left until the release is in place, as is the hook that follows."""
@@ -132,18 +135,15 @@ class GenerateAssignment(converters.GenerateAssignment):  # type: ignore[misc]
         return releases
 
     def put_in_place(self, releases: list[Release]) -> list[Path]:
-        """Write the gradebook and the files. Returns the typed-in notebooks that were kept."""
-        kept = []
+        """Write the gradebook and the files. Returns the typed-in files that were kept."""
         with one_writer(course_at(self.coursedir).root):
             if not self.no_database:
                 with open_term(self) as term:
                     self.record(term, releases)
-            for release in releases:
-                for path in release.changed():
-                    if is_someones_work(path):
-                        kept.append(path)
-                    else:
-                        replace_file(path, release.files[path])
+            changed = {path: each.files[path] for each in releases for path in each.changed()}
+            kept = list(filter(is_someones_work, changed))  # while the old notebooks can tell
+            for path in (path for path in changed if path not in kept):
+                replace_file(path, changed[path])
         return kept
 
     def record(self, term: Term, releases: list[Release]) -> None:
@@ -171,7 +171,7 @@ class GenerateAssignment(converters.GenerateAssignment):  # type: ignore[misc]
 
     def set_strays_aside(self, release: Release) -> None:
         """Clear the release of files that source/ no longer gives. nbgrader would delete them."""
-        aside = Path(self.coursedir.root, UNRELEASED, f"{datetime.now(UTC):%Y-%m-%d-%H%M%S.%f}")
+        aside = place_aside(self.coursedir)
         for path in release.strays():
             if is_someones_work(path):
                 self.log.warning("%s", why_kept(path))
@@ -191,8 +191,8 @@ class GenerateAssignment(converters.GenerateAssignment):  # type: ignore[misc]
                 self.run_post_convert_hook()
 
 
-def is_someones_work(path: Path) -> bool:
-    return path.suffix == ".ipynb" and path.exists() and is_typed_in(path)
+def place_aside(coursedir: CourseDirectory) -> Path:
+    return Path(coursedir.root, UNRELEASED, f"{datetime.now(UTC):%Y-%m-%d-%H%M%S.%f}")
 
 
 def why_kept(path: Path) -> str:

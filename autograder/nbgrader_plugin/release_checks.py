@@ -15,7 +15,8 @@ from autograder.leaks.secrets import Delimiters, code_lines
 from autograder.marking.trial import try_masters
 from autograder.nbgrader_plugin.converters import notebooks_in
 from autograder.notebook.files import read_notebook
-from autograder.notebook.master import SOLUTION, Master, load_master
+from autograder.notebook.master import Master, load_master
+from autograder.notebook.stubs import SOLUTION
 from autograder.reports.terminal import inert
 
 CACHE = ".foldlab_cache"
@@ -25,7 +26,8 @@ MUST_PASS = (
 )
 REMEDY = (
     "Remove that from source/. If students are meant to have it, make its cell read-only, or list "
-    "its file under `reveal` in course.yml."
+    "its file under `reveal` in course.yml. If they are to fill in a .py file, import it in the "
+    "master."
 )
 
 
@@ -114,7 +116,7 @@ def has_solutions(master: Master) -> bool:
         regions = [region[2] for region in SOLUTION.finditer(cell.solution)] or [cell.solution]
         if cell.cell_type == "code" and any(map(code_lines, regions)):
             return True
-    return False
+    return bool(master.modules)
 
 
 def with_header(converter: GenerateAssignment, master: Master) -> Master:

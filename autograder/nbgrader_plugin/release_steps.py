@@ -1,5 +1,6 @@
 """foldlab's steps in nbgrader's turning of a master into a released notebook."""
 
+from pathlib import Path
 from typing import Any
 
 from nbformat import NotebookNode
@@ -8,8 +9,10 @@ from nbgrader.preprocessors import ClearSolutions, NbGraderPreprocessor, SaveCel
 
 from autograder.gradebook.cells import record_notebook
 from autograder.notebook.files import Cell
-from autograder.notebook.master import GUARD, SOLUTION, stub_of, uses_practice, with_guard
+from autograder.notebook.master import GUARD, uses_practice, with_guard
+from autograder.notebook.modules import modules_in
 from autograder.notebook.stamp import digest_of
+from autograder.notebook.stubs import SOLUTION, stub_of
 
 Resources = dict[str, Any]
 
@@ -55,4 +58,6 @@ class Stamp(NbGraderPreprocessor):  # type: ignore[misc]
 
     def preprocess(self, nb: NotebookNode, resources: Resources) -> Any:
         nb.metadata["foldlab"] = {"released": digest_of(cell.source for cell in nb.cells)}
+        if modules := modules_in(Path(resources["metadata"]["path"])):
+            nb.metadata["foldlab"]["modules"] = {m.name: digest_of([m.stub]) for m in modules}
         return nb, resources

@@ -118,6 +118,18 @@ def callables_in(source: str) -> frozenset[str]:
     return frozenset(names)
 
 
+def classes_in(source: str) -> set[str]:
+    return {node.name for node in tree_of(source).body if isinstance(node, ast.ClassDef)}
+
+
+def code_behind(name: str, source: str) -> list[str]:
+    """Return the statements that bind a name, without their comments and layout."""
+    with contextlib.suppress(*UNPARSABLE):
+        binding = (node for node in tree_of(source).body if name in names_under(node).binds)
+        return [DOCSTRING.sub("", ast.unparse(node)) for node in binding]
+    return []
+
+
 @lru_cache(maxsize=1024)
 def tools_in(source: str) -> frozenset[str]:
     """Return the names of the functions and classes that a cell defines, and of its imports."""

@@ -11,13 +11,11 @@ from msgspec.structs import replace
 
 from autograder.course import CannotRun, Course
 from autograder.files import IGNORED, is_ignored
-from autograder.notebook.code import callables_in, functions_in, names_in, same_code
+from autograder.notebook.code import callables_in, classes_in, functions_in, names_in, same_code
 from autograder.notebook.files import Cell, Unreadable, read_notebook
+from autograder.notebook.modules import Module, modules_in
+from autograder.notebook.stubs import STAFF_ONLY, stub_of
 
-SOLUTION = re.compile(r"^([ \t]*).*BEGIN SOLUTION.*\n((?:.*\n)*?).*END SOLUTION.*", re.MULTILINE)
-STAFF_ONLY = re.compile(
-    r"^.*BEGIN (HIDDEN TESTS|MARK SCHEME).*\n(?:.*\n)*?.*END \1.*\n?", re.MULTILINE
-)
 STUB = re.compile(r"NotImplementedError|= \.\.\.")
 CHANGES_FOLDER = re.compile(r"chdir|^[ \t]*%?(cd|pushd|popd)\b", re.MULTILINE)
 GUARD = "marked by tests/hidden"
@@ -41,6 +39,7 @@ class MasterCell:
     cell_id: str | None = None
     solution: str = ""
     answer: "MasterCell | None" = field(default=None, repr=False)  # the cell that a check tests
+    module: Module | None = field(default=None, repr=False)  # or else the file that it tests
 
     def flag(self, name: str) -> bool:
         return bool(self.metadata["nbgrader"].get(name))
@@ -65,12 +64,22 @@ class MasterCell:
     @cached_property
     def is_function(self) -> bool:
         """Whether this check's exercise asks for a function, and not a value, formula or choice."""
-        return self.answer is not None and self.name in callables_in(self.answer.solution)
+        return self.name in callables_in(self.model)
+
+    @cached_property
+    def is_class(self) -> bool:
+        return self.name in classes_in(self.model)
+
+    @property
+    def model(self) -> str:
+        """The master's code that this check tests."""
+        tested = self.module or self.answer
+        return tested.solution if tested else ""
 
     @cached_property
     def parameters(self) -> list[str]:
         """The names of the parameters of this check's function, as the master gives them."""
-        return functions_in((self.answer or self).source).get(self.name, [])
+        return functions_in(self.model or self.source).get(self.name, [])
 
     @cached_property
     def is_picture(self) -> bool:
@@ -120,14 +129,20 @@ class Master:
     released_cells: Sequence[Cell] = ()  # with any header or footer, where the release is known
 
     def __post_init__(self) -> None:
-        """Link each check to the answer of the same name, or else to the nearest one above it."""
+        """Link each check to the answer or module with its name, or else to the answer above it."""
         answers = {cell.grade_id: cell for cell in self.cells if cell.is_answer}
         latest = None
         for cell in self.cells:
             if cell.is_answer and cell.cell_type == "code":
                 latest = cell
             elif cell.is_check:
-                cell.answer = answers.get(cell.name, latest)
+                defining = (each for each in self.modules if each.defines(cell.name))
+                cell.module = None if cell.name in answers else next(defining, None)
+                cell.answer = None if cell.module else answers.get(cell.name, latest)
+
+    @cached_property
+    def modules(self) -> list[Module]:
+        return modules_in(self.folder)
 
     @cached_property
     def marked(self) -> list[MasterCell]:
@@ -175,8 +190,19 @@ class Master:
         named = {str(path.relative_to(self.folder)): path for path in paths}
         if self.has_practice:  # these copies are for the author, and `build` makes them afresh
             named = {name: named[name] for name in named if name not in (CODE_FILE, DATA_FILE)}
+        for module in self.modules:
+            del named[module.name]
         patterns = [*ignored, "*.ipynb"]
         return {name: path for name, path in named.items() if not is_ignored(name, patterns)}
+
+    @cached_property
+    def given_scripts(self) -> set[str]:
+        """The names of the .py files beside the master that are not the student's to write."""
+        return {CODE_FILE, *(name for name in self.given_files() if name.endswith(".py"))}
+
+    def solved_files(self) -> dict[str, Path]:
+        """Return the given files, and the modules with their solutions."""
+        return self.given_files() | {module.name: module.path for module in self.modules}
 
     @cached_property
     def by_label(self) -> dict[str, MasterCell]:
@@ -252,22 +278,3 @@ def master_cell_from(cell: Cell, guarded: bool) -> MasterCell:
         master_cell.solution = cell.source
         master_cell.source = stub_of(cell, dots=guarded)
     return master_cell
-
-
-def stub_of(cell: Cell, dots: bool) -> str:
-    """Replace an answer cell's solution with the stub that students get.
-
-    With `dots`, a value's stub is `name = ...`, which runs without a traceback.
-    """
-    name = cell.nbgrader["grade_id"]
-    usual = ["# YOUR CODE HERE", "raise NotImplementedError()"]
-
-    def stub(indent: str, solution: str) -> str:
-        if not cell.is_code:
-            return f"{indent}YOUR ANSWER HERE"
-        if dots and not indent and name in names_in(solution).binds:
-            return f"{name} = ...  # YOUR ANSWER HERE, in place of the dots"
-        return "\n".join(indent + line for line in usual)
-
-    text, regions = SOLUTION.subn(lambda region: stub(*region.groups()), cell.source)
-    return text if regions else stub("", cell.source)

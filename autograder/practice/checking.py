@@ -1,6 +1,7 @@
 """`check("NAME")`: judge one answer in a running notebook, as far as the released data allows."""
 
 import sys
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,8 @@ from autograder.notebook.code import functions_in, uses_caret
 from autograder.practice import history
 from autograder.practice.data import DATA_FILE, Lesson, Practice, read_lesson
 from autograder.practice.functions import Attempt, FunctionCheck
+from autograder.practice.modules import names_in_module, require_rules_kept, source_of
+from autograder.practice.objects import require_properties
 from autograder.practice.sealed import FormulaCheck, expect_entries, expect_form, value_hint
 from autograder.practice.sources import functions_used_by
 from autograder.practice.verdicts import CheckFailed, NotAnswered
@@ -21,13 +24,14 @@ from autograder.values.advice import (
 )
 from autograder.values.compare import letters
 from autograder.values.failures import STOPPED, Failure
-from autograder.values.flat import BadData, as_data
+from autograder.values.flat import BadData, as_data, at_a_glance
 from autograder.values.libraries import is_from
-from autograder.values.messages import about_value
+from autograder.values.messages import NOT_JUDGED, about_value
+from autograder.values.opaque import holds_objects
 from autograder.values.verdicts import Hold
 
 Names = dict[str, Any]
-NOT_JUDGED = "recorded, not judged"
+RUN_ITS_CELL = "Run the cell that defines it, and then this one."
 
 
 def check(name: str) -> None:
@@ -57,12 +61,19 @@ def lesson_in(path: Path, changed: int) -> Lesson:
 def verdict_on(practice: Practice, lesson: Lesson, names: Names) -> str:
     """Return the line to print about an answer, or raise CheckFailed."""
     name = practice.name
-    failure, source = history.why_stale(name)
+    if practice.module:
+        names = names_in_module(practice, lesson)
+        failure, source = None, source_of(practice.module, lesson)
+    else:
+        failure, source = history.why_stale(name)
     if failure:
         advice = advice_for(practice, failure, source, names)
         raise CheckFailed("\n".join(filter(None, [about_failed_cell(name, failure), *advice])))
     if name not in names:
-        raise NotAnswered(name, "Run the cell that defines it, and then this one.")
+        where = (
+            f"Define it in {practice.module}, and save that." if practice.module else RUN_ITS_CELL
+        )
+        raise NotAnswered(name, where)
     if names[name] is ...:
         raise NotAnswered(name, STUB_LEFT if source.count(f"{name} =") > 1 else "")
     try:
@@ -70,6 +81,7 @@ def verdict_on(practice: Practice, lesson: Lesson, names: Names) -> str:
             right = check_function(practice, lesson, names, source)
         else:
             right = check_value(practice, lesson, names, source)
+        require_rules_kept(practice, lesson)
     except Hold as hold:
         return f"· {name} is {NOT_JUDGED}: {hold}."
     return f"✓ {name} {right}." if practice.is_judged else f"· {name} is {NOT_JUDGED}."
@@ -83,9 +95,16 @@ def advice_for(practice: Practice, failure: Failure | None, source: str, names: 
 def check_value(practice: Practice, lesson: Lesson, names: Names, source: str) -> str:
     formula = None
     try:
-        got = as_data(names[practice.name])
+        got = as_data(at_a_glance(names[practice.name]))
     except BadData as error:
+        if "too large" in str(error):
+            raise Hold("it is too large for a check") from None
         raise CheckFailed(f"{practice.name} cannot be used: {error}.") from None
+    if holds_objects(got) and practice.kind == "value" and not practice.entries:
+        require_properties(practice, lesson, names)
+        return "is right in every way tried"
+    if isinstance(names[practice.name], Iterator):
+        raise Hold("trying it would use it up")
     try:
         expect_form(practice, got)
         if practice.kind == "choice":
@@ -112,6 +131,9 @@ def check_function(practice: Practice, lesson: Lesson, names: Names, source: str
         raise CheckFailed(f"{practice.name} should be a function.")
     if is_stub(names[practice.name]):
         raise NotAnswered(practice.name)
+    require_properties(practice, lesson, names)
+    if not practice.has_inputs:
+        return "is right in every way tried"
     run = FunctionCheck(practice, lesson, names)
     if run.reported is None:
         count = len(run.attempts)
@@ -127,6 +149,9 @@ def check_function(practice: Practice, lesson: Lesson, names: Names, source: str
 
 
 def is_stub(function: Any) -> bool:
+    if isinstance(function, type):
+        methods = [each for each in vars(function).values() if hasattr(each, "__code__")]
+        return bool(methods) and all(map(is_stub, methods))
     code = getattr(function, "__code__", None)
     is_empty = code is not None and len(code.co_code) < 40
     return is_empty and function.__code__.co_names == ("NotImplementedError",)
@@ -148,7 +173,7 @@ def hints_on(
     hints = [run.ending(attempt), *run.diagnosis()]
     if failure or attempt.got is None:
         return [*hints, *advice_for(run.practice, failure, source, run.names)]
-    if not run.practice.properties and all(trial.is_right for trial in run.trials()):
+    if not run.practice.properties and all(trial.is_right for trial in run.trials):
         return []  # it changed an argument, which needs no more words
     from autograder.practice.edits import line_to_edit  # most checks never need it
 
@@ -158,7 +183,7 @@ def hints_on(
 def wrong_earlier_answer(run: FunctionCheck) -> str:
     exercises, used = run.lesson.exercises, functions_used_by(run.practice.name, run.names)
     for name in list(exercises)[: list(exercises).index(run.practice.name)]:
-        if name in used and exercises[name].kind == "function":
+        if name in used and exercises[name].has_inputs:
             attempts = FunctionCheck(exercises[name], run.lesson, run.names).attempt_all()
             if not all(attempt.is_right for attempt in attempts):
                 return name

@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -11,6 +12,7 @@ from pathlib import Path
 from autograder.practice import history
 from autograder.practice.checking import released_lesson
 from autograder.practice.data import Lesson
+from autograder.values.places import listed
 
 BY_GIT = "To hand in, save this notebook, commit it and push."
 BY_UPLOAD = (
@@ -25,11 +27,11 @@ def marks() -> None:
     lesson = released_lesson()
     name = this_notebook(lesson)
     if course := course_above(lesson.folder):
-        print(graded(course, name, as_last_run(lesson, name)), end="")
+        print(graded(course, lesson, name), end="")
     elif (lesson.folder.parent / ".git").exists():
         print(BY_GIT)
     else:
-        print(BY_UPLOAD.format(name))
+        print(BY_UPLOAD.format(listed([name, *lesson.modules])))
 
 
 def course_above(folder: Path) -> Path | None:
@@ -61,10 +63,12 @@ def as_last_run(lesson: Lesson, name: str) -> str:
     return json.dumps(notebook)
 
 
-def graded(course: Path, name: str, notebook: str) -> str:
+def graded(course: Path, lesson: Lesson, name: str) -> str:
     # Trusted, because this is the learner's own code, which the kernel is running already.
     command = [sys.executable, "-c", GRADE, "grade", name, "--trust", "--course", str(course)]
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, name).write_text(notebook, encoding="utf-8")
+        Path(folder, name).write_text(as_last_run(lesson, name), encoding="utf-8")
+        for module in filter(Path.is_file, (lesson.folder / each for each in lesson.modules)):
+            shutil.copy(module, folder)
         done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
     return done.stdout or done.stderr

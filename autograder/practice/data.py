@@ -13,6 +13,7 @@ from typing import Any, Literal, NamedTuple
 from autograder.values.flat import Budget, flatten, rebuild
 
 DATA_FILE = "practice.json"
+PARTS = ("given", "notebooks", "modules")
 Kind = Literal["function", "formula", "value", "choice"]
 
 
@@ -67,6 +68,12 @@ class Practice:
     kinks_count: bool = False
     properties: list[Property] = field(default_factory=list)
     slips: list[KnownSlip] = field(default_factory=list)
+    avoided: list[str] = field(default_factory=list)  # what its code may not name
+    module: str = ""  # the file that has the answer, if no cell has
+
+    @property
+    def has_inputs(self) -> bool:
+        return bool(self.cases) or any(each.inputs for each in self.properties)
 
 
 @dataclass
@@ -77,6 +84,7 @@ class Lesson:
     exercises: dict[str, Practice]
     given: list[str]  # the functions in read-only cells, where a mistake is never the student's
     notebooks: list[str]
+    modules: list[str]  # the files that students fill in
 
     def test_of(self, released: Property) -> Callable[..., Any]:
         found: Callable[..., Any] = run_released(self.folder / released.file)[released.function]
@@ -111,7 +119,7 @@ def lesson_text(lesson: Lesson) -> str:
         return json.dumps(value, separators=(",", ":"), default=bytes_as_text)
 
     exercises = ",\n".join(written(vars(each)) for each in lesson.exercises.values())
-    rest = f'"given":{written(lesson.given)},"notebooks":{written(lesson.notebooks)}'
+    rest = ",".join(f'"{part}":{written(getattr(lesson, part))}' for part in PARTS)
     return f'{{{rest},"exercises":[\n{exercises}\n]}}\n'
 
 
@@ -130,4 +138,4 @@ def read_lesson(text: str, folder: Path) -> Lesson:
     for fields in stored["exercises"]:
         fields |= {name: [kind(*row) for row in fields[name]] for name, kind in rows.items()}
         exercises[fields["name"]] = Practice(**fields)
-    return Lesson(folder, exercises, stored["given"], stored["notebooks"])
+    return Lesson(folder, exercises, *(stored[part] for part in PARTS))

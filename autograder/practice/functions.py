@@ -7,15 +7,19 @@ from typing import Any, NamedTuple
 
 from autograder.practice.data import Case, Lesson, Practice, unflat
 from autograder.practice.limits import TimeUp, run_within
+from autograder.practice.modules import is_in_a_module
+from autograder.values.arguments import call_with
 from autograder.values.compare import expect, expect_unchanged
 from autograder.values.diagnosis import Slipped, diagnose, has_output, same_outcome
-from autograder.values.failures import STOPPED, Failure
+from autograder.values.failures import BAD_DATA, STOPPED, Failure
 from autograder.values.flat import BadData, as_data
 from autograder.values.messages import SHORT, Call, Message, about_failure, about_none, about_output
-from autograder.values.places import ending_of, failure_at, failure_from
+from autograder.values.opaque import holds_objects
+from autograder.values.places import IsStudents, ending_of, failure_at, failure_from
+from autograder.values.regions import region_of
 from autograder.values.relations import Trial
 from autograder.values.seals import behaviour_digest
-from autograder.values.verdicts import Mismatch, Wrong
+from autograder.values.verdicts import Hold, Mismatch, Wrong
 
 Function = Callable[..., Any]
 
@@ -47,7 +51,24 @@ def expect_case(case: Case, parameters: list[str], got: Any, left: Any) -> None:
 
 
 def expect_property(holds: Function, arguments: Any, got: Any, _: Any) -> None:
-    holds(got, *unflat(arguments))
+    try:
+        call_with(partial(holds, got), unflat(arguments))
+    except (TypeError, AttributeError):
+        if holds_objects(got):
+            raise Hold("only the grader can try the object that it gives") from None
+        raise Wrong("that is not the kind of result that is asked for") from None
+
+
+def is_students(frame: FrameType, names: dict[str, Any], lesson: Lesson) -> bool:
+    function = frame.f_code.co_qualname.partition(".")[0]
+    is_in_notebook = frame.f_globals is names and function not in lesson.given
+    return is_in_notebook or is_in_a_module(frame, lesson)
+
+
+def where_stopped(time_up: TimeUp, seconds: float, is_own: IsStudents) -> Failure:
+    text = f"was still running after {seconds:g} s"
+    own = [step for step in time_up.stack if is_own(step[0])]
+    return failure_at(*own[-1], STOPPED, text) if own else Failure(STOPPED, text)
 
 
 class FunctionCheck:
@@ -71,8 +92,7 @@ class FunctionCheck:
         return tests
 
     def is_students(self, frame: FrameType) -> bool:
-        function = frame.f_code.co_qualname.partition(".")[0]
-        return frame.f_globals is self.names and function not in self.lesson.given
+        return is_students(frame, self.names, self.lesson)
 
     @cached_property
     def attempts(self) -> list[Attempt]:
@@ -87,11 +107,15 @@ class FunctionCheck:
     def attempt(self, test: Test) -> Attempt:
         arguments = unflat(test.arguments, with_tensors=True)
         try:
-            got = run_within(self.practice.seconds, lambda: as_data(self.function(*arguments)))
+            got = run_within(
+                self.practice.seconds, lambda: as_data(call_with(self.function, arguments))
+            )
         except TimeUp as time_up:
-            return Attempt(test, self.where_stopped(time_up), Wrong())
+            return Attempt(
+                test, where_stopped(time_up, self.practice.seconds, self.is_students), Wrong()
+            )
         except BadData as error:
-            return Attempt(test, Failure("BadData", str(error)), Wrong())
+            return Attempt(test, Failure(BAD_DATA, str(error)), Wrong())
         except (Exception, SystemExit) as error:
             return Attempt(test, failure_from(error, str(error), self.is_students), Wrong())
         try:
@@ -99,11 +123,6 @@ class FunctionCheck:
         except AssertionError as error:
             return Attempt(test, got, error)
         return Attempt(test, got, None)
-
-    def where_stopped(self, time_up: TimeUp) -> Failure:
-        text = f"was still running after {self.practice.seconds:g} s"
-        own = [step for step in time_up.stack if self.is_students(step[0])]
-        return failure_at(*own[-1], STOPPED, text) if own else Failure(STOPPED, text)
 
     @cached_property
     def with_results(self) -> list[Attempt]:
@@ -128,7 +147,7 @@ class FunctionCheck:
         """If a call gave None, say where the function ended."""
         if attempt.got is not None:
             return ""
-        call = partial(self.function, *unflat(attempt.test.arguments, with_tensors=True))
+        call = partial(call_with, self.function, unflat(attempt.test.arguments, with_tensors=True))
         try:
             ending = run_within(self.practice.seconds, lambda: ending_of(call, self.is_students))
         except Exception:  # it did not repeat itself
@@ -145,11 +164,12 @@ class FunctionCheck:
             own = behaviour_digest(attempt.got for attempt in self.attempts)
             return next((hint for hint, known in self.practice.slips if own and own == known), "")
         gots = [attempt.got for attempt in self.attempts[: len(self.practice.cases)]]
-        if len(gots) < len(self.practice.cases) or all(each.is_right for each in self.trials()):
+        if len(gots) < len(self.practice.cases) or all(each.is_right for each in self.trials):
             return ""
         alike = (slip for slip in self.slips if all(map(same_outcome, gots, slip.outputs)))
         return next((slip.hint for slip in alike), "")
 
+    @cached_property
     def trials(self) -> list[Trial]:
         """The cases that were tried. One whose only fault is a changed argument counts as right."""
         return [
@@ -159,9 +179,10 @@ class FunctionCheck:
 
     def diagnosis(self) -> list[str]:
         at = next(at for at, each in enumerate(self.attempts) if each is self.reported)
-        if at >= len(self.practice.cases):  # a property failed, which says why by itself
-            return []
-        return diagnose(self.trials(), at, self.practice.parameters, self.slips)
+        if at >= len(self.practice.cases):  # a property failed, and has no right output
+            verdicts = [(unflat(each.test.arguments), each.is_right) for each in self.attempts]
+            return [region_of(verdicts, self.practice.parameters)]
+        return diagnose(self.trials, at, self.practice.parameters, self.slips)
 
 
 def has_right_output(got: Any, error: AssertionError | None) -> bool:

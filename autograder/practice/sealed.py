@@ -85,7 +85,7 @@ class FormulaCheck:
             raise Hold("it could not be worked out at enough points")
 
     def hint(self) -> str:
-        from autograder.practice.formula_edits import part_to_change
+        from autograder.practice.formula_edits import parts_to_change
         from autograder.values.formula_points import EVERYWHERE, diagnose_formula
 
         for hint, sealed in self.practice.slips:
@@ -99,7 +99,7 @@ class FormulaCheck:
         if relation.startswith(EVERYWHERE):
             return relation
         wrong_first = sorted(values, key=lambda each: each[2](each[1]))
-        edit = part_to_change(self.formula, [(place, test) for place, _, test in wrong_first])
+        edit = parts_to_change(self.formula, [(place, test) for place, _, test in wrong_first])
         return "\n".join(filter(None, (relation, edit)))
 
 

@@ -8,6 +8,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from autograder.objects.steps import Buffers, Step
 from autograder.values.failures import Failure
 
 Wait = Callable[[int], None]
@@ -68,11 +69,24 @@ class Call(Struct, tag=True):
     forks: bool = True  # if not, the shell itself takes the calls
 
 
+class Take(Struct, tag=True):
+    """Take one step with an answer or its objects, in the probe. Buffers of these sizes follow."""
+
+    step: Step
+    sizes: list[int]
+    seconds: float = 0
+    forks: bool = True
+
+    @property
+    def name(self) -> str:
+        return self.step.name
+
+
 class Leave(Struct, tag=True):
     """End the probe, and return to the shell as it was before the first `Call`."""
 
 
-Request = Execute | Look | Call | Leave
+Request = Execute | Look | Call | Take | Leave
 
 
 class Output(Struct):
@@ -84,6 +98,7 @@ class Reply(Struct):
     values: list[bytes | Failure] = []
     outputs: list[Output] = []
     failure: Failure | None = None
+    sizes: list[int] = []  # of the buffers that follow
 
 
 class Channel:
@@ -97,9 +112,12 @@ class Channel:
         self.connection = connection
         self.wait = wait
 
-    def send(self, message: object) -> None:
+    def send(self, message: object, buffers: Buffers = ()) -> None:
         data = msgspec.msgpack.encode(message)
-        rest = memoryview(len(data).to_bytes(4) + data)
+        for part in (len(data).to_bytes(4) + data, *buffers):
+            self.write(memoryview(part))
+
+    def write(self, rest: memoryview) -> None:
         while rest:
             try:
                 rest = rest[self.connection.send(rest) :]

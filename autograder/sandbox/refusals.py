@@ -3,7 +3,10 @@
 import contextlib
 import os
 import re
+import subprocess
+import sys
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -12,10 +15,13 @@ from msgspec.structs import replace
 
 from autograder.sandbox.messages import Execute, Reply, Request
 
-# "missing" is a file that was not found. It is a refusal only if the sandbox hid it.
-Kind = Literal["file", "link", "metadata", "socket", "call", "program", "pool", "missing"]
+# The last two were not found. They are refusals only if the sandbox hid them.
+Kind = Literal[
+    "file", "link", "metadata", "socket", "call", "program", "pool", "package", "missing", "module"
+]
 
 NOTES = "refusals"
+OURS = ("autograder", "reference", "source", "tests")  # no honest answer imports these
 MAX_NOTES_BYTES = 50_000
 # How command-line programs report a refusal.
 COMPLAINT = re.compile(
@@ -50,6 +56,15 @@ def complaints(printed: str) -> Iterator[Refusal]:
 def path_in(text: str) -> str:
     """Return the last absolute path in a message, or ""."""
     return str(["", *PATH.findall(text)][-1])
+
+
+@lru_cache(maxsize=256)
+def is_installed(module: str) -> bool:
+    """Whether the grader's Python can import a package, as it can one installed as editable."""
+    if not module.isidentifier() or module in OURS:
+        return False
+    finds = "import sys, importlib.util as u; sys.exit(not u.find_spec(sys.argv[1]))"
+    return subprocess.run([sys.executable, "-P", "-c", finds, module], check=False).returncode == 0
 
 
 def without_following_links(path: str, flags: int) -> int:
@@ -96,6 +111,8 @@ class RefusalLog:
 
     def checked(self, refusal: Refusal) -> Refusal:
         """Turn a missing file into a refused one if it exists here, as in the real /tmp."""
+        if refusal.kind == "module":
+            return replace(refusal, kind="package" if is_installed(refusal.path) else "missing")
         path = Path(refusal.path)
         is_outside = path.is_absolute() and not path.is_relative_to(self.folder)
         if refusal.kind == "missing" and is_outside and os.path.exists(path):

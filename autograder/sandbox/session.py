@@ -6,17 +6,19 @@ import select
 import signal
 import socket
 import time
+from collections.abc import Sequence
 
 import msgspec
 
 from autograder.course import Course
 from autograder.files import Files, write_file
+from autograder.objects.steps import Buffers
 from autograder.sandbox.folder import changed_files, empty, versions
 from autograder.sandbox.fork_server import ForkServer, NoSandbox
 from autograder.sandbox.layout import FLAT, Layout
-from autograder.sandbox.messages import Call, Channel, Execute, Reply, Request
+from autograder.sandbox.messages import Call, Channel, Execute, Reply, Request, Take
 from autograder.sandbox.refusals import RefusalLog, Refusals
-from autograder.sandbox.watch import TICK, TooMany, Watch
+from autograder.sandbox.watch import MEGABYTE, TICK, TooMany, Watch
 from autograder.values.failures import OutOfPatience, Stopped
 
 REPLIES = msgspec.msgpack.Decoder(Reply)
@@ -27,7 +29,8 @@ class Session:
     """One sandboxed shell, in a fresh working folder that holds `files`.
 
     If a request raises Stopped, the shell has been killed and the session is closed. What the
-    sandbox refuses the shell is added to `found`.
+    sandbox refuses the shell is added to `found`. `modules` are those of the files that are the
+    student's answers.
     """
 
     def __init__(
@@ -37,6 +40,7 @@ class Session:
         deadline: float,
         found: Refusals | None = None,
         layout: Layout = FLAT,
+        modules: Sequence[str] = (),
     ) -> None:
         self.fork_server = fork_server
         self.deadline = deadline
@@ -56,7 +60,7 @@ class Session:
         self.channel = Channel(self.connection, self.wait)
         self.watch = Watch(int(greeting), fork_server.writable, fork_server.limits)
         self.refusals = RefusalLog(fork_server.folder, {} if found is None else found)
-        self.channel.send(str(self.work))
+        self.channel.send((str(self.work), modules))
 
     def fill(self, files: Files, layout: Layout) -> None:
         for folder, mount_points in self.fork_server.writable.items():
@@ -78,16 +82,22 @@ class Session:
             return {}  # the notebook has moved a link to granted data into its place
         return changed_files(self.work, self.given)
 
-    def ask(self, request: Request) -> Reply:
-        """Send a request and return the reply. Raise Stopped on a crash or a broken limit."""
-        self.watch.restart()
+    def ask(self, request: Request, buffers: Buffers = (), received_bytes: int = 0) -> Reply:
+        """Send a request and return the reply. Raise Stopped on a crash or a broken limit.
+
+        The reply's buffers are left in `self.buffers`. With the `received_bytes` that its test has
+        had already, they must fit in the limit on memory.
+        """
+        if is_timed_anew := not isinstance(request, Take) or request.step.is_timed_anew:
+            self.watch.restart()
         reply, has_too_many = Reply(), False
         try:
-            self.channel.send(request)
+            self.channel.send(request, buffers)
             reply = REPLIES.decode(self.channel.receive())
             if reply.failure and reply.failure.name == "MemoryError":
                 raise self.watch.out_of_memory()  # the shell still holds the memory, so replace it
-            if isinstance(request, Execute | Call):
+            self.buffers = self.read_buffers(reply.sizes, received_bytes)
+            if isinstance(request, Execute | Call | Take) and is_timed_anew:
                 self.watch.check_disk()
         except (ConnectionError, msgspec.MsgspecError, UnicodeError, RecursionError):
             raise self.stop(Stopped(cause_of_death(self.close()))) from None
@@ -98,6 +108,12 @@ class Session:
             if self.listeners:  # an unconfined shell has none, and is refused nothing
                 self.refusals.collect(request, reply, has_too_many)
         return reply
+
+    def read_buffers(self, sizes: list[int], received_bytes: int) -> Buffers:
+        limit = self.fork_server.limits.memory_mb
+        if min(sizes, default=1) <= 0 or received_bytes + sum(sizes) > limit * MEGABYTE:
+            raise Stopped(f"gave one test more than the memory limit of {limit} MB")
+        return [self.channel.read(size) for size in sizes]
 
     def stop(self, stopped: Stopped) -> Stopped:
         """Close the session, and return the exception with its count of finished steps."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
+from autograder.values.compare import OPTIONS
 from autograder.values.failures import STOPPED, Failure
 from autograder.values.messages import place_of, quoted
 
@@ -36,6 +37,15 @@ def about_failed_cell(name: str, failure: Failure) -> str:
     return "\n".join([f"The cell that defines {name} raised {error}", *quoted(failure)])
 
 
+def about_failed_file(file: str, failure: Failure) -> str:
+    """Say that an answer has no value because its file cannot be imported."""
+    if failure.name == STOPPED:
+        return f"Importing {file} {failure.text}."
+    place = f" on line {failure.line}" if failure.line > 0 and failure.file == file else ""
+    error = f"{failure.name[:60]}{place}: {failure.text[:300]}".removesuffix(": ")
+    return "\n".join([f"Importing {file} raised {error}", *(quoted(failure) if place else ())])
+
+
 def advice_on(failure: Failure | None, name: str, known: Collection[str]) -> str:
     """Advise on an exception from the exercise `name`, in a notebook with these `known` names."""
     if failure is None:
@@ -56,7 +66,7 @@ def advice_on(failure: Failure | None, name: str, known: Collection[str]) -> str
 
 
 def advice_on_name(undefined: str, known: Collection[str]) -> str:
-    if undefined in set("ABCDEFGH"):
+    if undefined in OPTIONS:
         return QUOTES_MISSING
     alike = sorted(name for name in known if name.lower() == undefined.lower())
     if alike and undefined not in known and len(undefined) > 1:

@@ -3,9 +3,10 @@
 Whatever the student gave, these functions raise only Wrong, or Hold for what they cannot compare.
 """
 
+import math
 import re
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 from fractions import Fraction
 from types import EllipsisType, NoneType
@@ -14,14 +15,14 @@ from typing import Any
 import numpy as np
 
 from autograder.values import tables
+from autograder.values.arrays import LARGEST, doubtful_places, is_large, largest_entry
 from autograder.values.flat import ARRAY_TYPES, Budget, Column, Members, flatten, simplify
 from autograder.values.libraries import as_array, is_from, is_table
-from autograder.values.opaque import Opaque, hold_if_unreadable, opaque
+from autograder.values.opaque import Live, Opaque, hold_if_unreadable, opaque
 from autograder.values.show import show
 from autograder.values.tolerance import as_fraction, is_close
 from autograder.values.verdicts import Mismatch, Wrong
 
-LARGEST = 1e100  # squares and products of such numbers still fit in a float
 SEQUENCES = (list, tuple)
 SETS = (set, frozenset, Members)
 REALS = (int, float, Fraction)
@@ -29,6 +30,8 @@ NUMBERS = (*REALS, complex)
 EXACT_KINDS = (str, bytes | bytearray, date, timedelta, NoneType, EllipsisType)
 PLAIN = {int, float, Fraction, list, tuple, str}
 READS_AS_DATA = re.compile(r"([-+*/.,()\[\]\d\s]|True|False)+")
+OPTIONS = frozenset("ABCDEFGH")  # the letters that a choice may have
+MOST_PARTS = 1_000_000
 NOT_RIGHT = "", "is not right"
 Difference = tuple[str, str] | None  # a place, such as "[1][0]", and what is wrong there
 Shape = tuple[int | None, ...]
@@ -42,20 +45,29 @@ def expect(
     `largest` says how large the numbers in such an answer are. By default, `want` shows that.
     `what` names `got` in the message, if it is only a part of the answer.
     """
-    if found := difference(got, want, within, largest):
-        raise Mismatch(in_words(found, what), want, found[1] != NOT_RIGHT[1], within)
+    comparison = Comparison(within, largest_in(want) if largest is None else largest)
+    if found := comparison.of(got, want):
+        where, problem = found
+        mismatch = Mismatch(in_words(found, what), want, problem != NOT_RIGHT[1], within)
+        mismatch.got = got
+        if where and comparison.entry and not mismatch.is_about_form:
+            given, wanted = (show(each, 40) for each in comparison.entry)
+            if given != wanted:
+                mismatch.entry = in_words((where, f"is {given}, not {wanted}"), what)
+        raise mismatch
 
 
 def in_words(found: tuple[str, str], what: str = "") -> str:
     where, problem = found
     if what:
         return f"{what}{where} {problem}"
-    return f"its entry {where} {problem}" if where else f"that {problem}"
+    return f"its entry {where.strip()} {problem}" if where else f"that {problem}"
 
 
 def expect_unchanged(left: Any, given: Any, name: str) -> None:
     """Raise Wrong if a call has `left` its argument different from how it was `given`."""
-    if flatten(left, Budget(), 0) != flatten(given, Budget(), 0) and difference(left, given):
+    is_same = flatten(left, Budget(math.inf), 0) == flatten(given, Budget(math.inf), 0)
+    if not is_same and difference(left, given):
         raise Wrong(f"that is right, but it changed the caller's {name}")
 
 
@@ -69,10 +81,13 @@ def difference(
 def plain(value: Any) -> Any:
     """Convert another library's numbers and arrays to Python's numbers and lists.
 
-    A formula stays as it is, since a student's must not be evaluated outside the sandbox.
+    A formula stays as it is, since a student's must not be evaluated outside the sandbox. So does
+    a large array.
     """
-    if type(value) in PLAIN or is_from(value, "sympy", "Basic"):
+    if type(value) in PLAIN or is_from(value, "sympy", "Basic") or is_large(value):
         return value
+    if isinstance(value, Live):
+        return value._as_data()
     if isinstance(value, np.ndarray) and value.dtype.str in ARRAY_TYPES:
         return value.tolist()
     simpler = as_array(value) if is_from(value, "torch", "Tensor") else simplify(value)
@@ -96,7 +111,11 @@ def without_labels(value: Any) -> Any:
 
 def largest_in(value: Any) -> float:
     """Return the size of the largest number of ordinary size in a value, or else 0."""
-    value = without_labels(plain_expected(value))
+    value = plain_expected(value)
+    if is_large(value):
+        return largest_entry(value)
+    if type(value) not in PLAIN and is_table(value):
+        value = tables.columns_of(value)
     if isinstance(value, NUMBERS):
         number: Any = value
         size = max(abs(number.real), abs(number.imag))
@@ -114,17 +133,21 @@ class Comparison:
 
     within: float | None
     largest: float
+    entry: tuple[Any, Any] | None = field(default=None, kw_only=True)  # the last to be compared
 
     def of(self, got: Any, want: Any) -> Difference:
         kind = "True or False" if isinstance(want, bool) else "one number"
         got, want = plain(got), plain_expected(want)
+        self.entry = got, want
         if isinstance(want, NUMBERS):
             if not isinstance(got, NUMBERS):
                 return "", should_be(kind, got)
             return None if is_close(got, want, self.within, self.largest) else NOT_RIGHT
         if isinstance(want, SETS) and isinstance(got, SETS):
             return self.of_sets(got, want)
-        if isinstance(want, SEQUENCES):
+        if is_large(want) and is_large(got):
+            return self.of_arrays(got, want)
+        if isinstance(want, SEQUENCES) or is_large(want):
             return self.of_sequences(without_labels(got), want)
         if isinstance(want, SETS):
             return "", should_be("a set", got)
@@ -137,15 +160,37 @@ class Comparison:
         return exact_difference(got, want)
 
     def of_sequences(self, got: Any, want: Any) -> Difference:
-        if isinstance(got, Column) and want and not np.iterable(want[0]):
+        if isinstance(got, Column) and len(want) and not np.iterable(want[0]):
             got = [entry for (entry,) in got]
         if isinstance(want, Column) and isinstance(got, SEQUENCES) and got:
             want = want if np.iterable(got[0]) else [entry for (entry,) in want]
-        if not isinstance(got, SEQUENCES):
+        if not (isinstance(got, SEQUENCES) or is_large(got)):
             return "", should_be(f"a sequence of {len(want)}", got)
         if len(got) != len(want):
             return "", f"should have length {len(want)}, not {len(got)}"
         return self.of_entries(zip(range(len(want)), got, want, strict=True))
+
+    def of_arrays(self, got: Any, want: Any) -> Difference:
+        if got.shape != want.shape:
+            return "", f"should have the shape {want.shape}, not {got.shape}"
+        if (at := self.first_wrong(got, want)) is None:
+            return None
+        return "".join(f"[{index}]" for index in np.unravel_index(at, want.shape)), NOT_RIGHT[1]
+
+    def first_wrong(self, got: Any, want: Any) -> int | None:
+        """The place of the first wrong entry, in two lists or arrays of the same shape."""
+        if is_large(got) and is_large(want):
+            places = doubtful_places(got, want, self.within, self.largest)
+            return next((at for at in places if self.of(got.flat[at], want.flat[at])), None)
+        pairs = enumerate(zip(got, want, strict=True))
+        return next(
+            (
+                at
+                for at, (one, other) in pairs
+                if not is_same_text(one, other) and self.of(one, other)
+            ),
+            None,
+        )
 
     def of_entries(self, entries: Iterable[tuple[Any, Any, Any]]) -> Difference:
         """Compare entries, each given as its key, what was got and what is wanted."""
@@ -160,7 +205,8 @@ class Comparison:
     def of_sets(self, got: Collection[Any], want: Collection[Any]) -> Difference:
         if len(got) != len(want):
             return "", f"should have {len(want)} members, not {len(got)}"
-        return NOT_RIGHT if self.pair_up(got, want) is None else None
+        pairs, self.entry = self.pair_up(got, want), None
+        return NOT_RIGHT if pairs is None else None
 
     def of_dicts(self, got: Any, want: dict[Any, Any]) -> Difference:
         if is_from(got, "pandas", "Series") and len(got) == len(want):
@@ -191,13 +237,46 @@ class Comparison:
         """Compare labels and entries, in order. Names and dtypes are a matter of style."""
         if isinstance(got, dict) and want.ndim == 1 and want.index.is_unique:
             return self.of_dicts(got, dict(zip(want.index, tables.cells(want), strict=True)))
-        if is_table(got) and got.ndim == want.ndim:
-            for word, wanted in tables.labels(want).items():
-                if difference(tables.labels(got)[word], wanted):
-                    return "", f"does not have the right {word}, in the right order"
-        elif not (isinstance(got, SEQUENCES) and tables.is_unlabelled(want)):
+        if not (is_table(got) and got.ndim == want.ndim):
+            if (isinstance(got, SEQUENCES) or is_large(got)) and tables.is_unlabelled(want):
+                return self.of(got, tables.cells(want))
             return "", should_be(f"a {type(want).__name__}", got)
-        return self.of(without_labels(got), tables.cells(want))
+        for word, wanted in tables.labels(want).items():
+            if found := labels_difference(word, tables.labels(got)[word], wanted):
+                return found
+        return self.of_columns(got, tables.columns_of(want))
+
+    def of_columns(self, got: Any, want: list[Any]) -> Difference:
+        """Compare the entries of a table that has the right labels."""
+        for column, (gots, wants) in enumerate(zip(tables.columns_of(got), want, strict=True)):
+            if (row := self.first_wrong(gots, wants)) is not None:
+                where, problem = self.of(gots[row], wants[row]) or NOT_RIGHT
+                return in_table(got, row, column) + where, problem
+        return None
+
+
+def is_same_text(one: Any, other: Any) -> bool:
+    return type(one) is str and type(other) is str and one == other
+
+
+def in_table(table: Any, row: int, column: int) -> str:
+    labels = tables.place_of(table, row, column)
+    return " in " + " and ".join(f"{word} {show(label, 40)}" for word, label in labels)
+
+
+def wrong_labels(word: str) -> str:
+    return f"does not have the right {word}, in the right order"
+
+
+def labels_difference(word: str, got: list[Any], want: list[Any]) -> Difference:
+    """Compare a table's labels. Only the student's own are quoted."""
+    for label, wanted in zip(got, want, strict=False):
+        is_same = type(label) is type(wanted) and type(label) in (int, str) and label == wanted
+        if not is_same and difference(label, wanted):
+            return "", f"{wrong_labels(word)}: the first to differ is {show(label, 40)}"
+    if len(got) != len(want):
+        return "", f"{wrong_labels(word)}: it has {len(got)}, not {len(want)}"
+    return None
 
 
 def formula_difference(got: Any, want: Any) -> Difference:
@@ -219,6 +298,8 @@ def exact_difference(got: Any, want: Any) -> Difference:
         if got != want:
             raise opaque(want).hold()
         return None
+    if is_from(want, "pandas", "Interval", "Period"):
+        return None if type(got) is type(want) and got == want else NOT_RIGHT
     for kind in EXACT_KINDS:
         if isinstance(want, kind):
             return None if isinstance(got, kind) and got == want else NOT_RIGHT
@@ -247,7 +328,9 @@ def kind_of(got: Any) -> str:
 def parts(got: Any, count: int | None = None, what: str = "it") -> list[Any]:
     """Return a sequence's items. Raise Wrong if it is no sequence, or not `count` long."""
     got = without_labels(got)
-    if not isinstance(got, SEQUENCES):
+    if is_large(got) and len(got) > MOST_PARTS:
+        raise Wrong(f"{what} is too long: it has {len(got):,} entries")
+    if not (isinstance(got, SEQUENCES) or is_large(got)):
         raise Wrong(f"{what} {should_be('a list or tuple', got)}")
     if count is not None and len(got) != count:
         raise Wrong(f"{what} should have length {count}, not {len(got)}")
@@ -260,6 +343,7 @@ def numbers(got: Any, shape: Shape, what: str, convert: Callable[[Any], Any]) ->
     A length of None in `shape` allows any length. `what` names the value in messages.
     """
     if not shape:
+        got = plain(got)
         if isinstance(got, complex):
             if not is_close(got, got.real, None, largest_in(got)):
                 raise Wrong(f"{what} should be a real number")
@@ -283,10 +367,20 @@ def exact(got: Any, shape: Shape = (), what: str = "it") -> Any:
 
 
 def floats(got: Any, shape: Shape = (), what: str = "it") -> Any:
+    array = plain(got)
+    if is_large(array) and array.dtype.kind != "c" and has_shape(array, shape):
+        if not np.isfinite(array).all():
+            raise Wrong(f"each entry of {what} should be a finite number")
+        return array.astype(float)
     found = numbers(got, shape, what, float)
     if found == []:
         return np.zeros([length or 0 for length in shape])
     return np.array(found) if shape else found
+
+
+def has_shape(array: Any, shape: Shape) -> bool:
+    pairs = zip(array.shape, shape, strict=False)
+    return array.ndim == len(shape) and all(wanted in (None, length) for length, wanted in pairs)
 
 
 def letters(got: Any) -> set[str]:
@@ -295,7 +389,7 @@ def letters(got: Any) -> set[str]:
     items = [got] if isinstance(got, str) else without_labels(got)
     if isinstance(items, (*SEQUENCES, *SETS)) and all(isinstance(item, str) for item in items):
         ticked = set(re.sub(r"[\s,{}'\"]", "", "".join(items)).upper())
-        if ticked and ticked <= set("ABCDEFGH"):
+        if ticked and ticked <= OPTIONS:
             return ticked
     raise Wrong("that should be a set of the options' letters, each in quotes")
 

@@ -11,12 +11,13 @@ from autograder.values.compare import SEQUENCES, difference, plain
 from autograder.values.failures import Failure
 from autograder.values.places import listed
 from autograder.values.regions import region_of
-from autograder.values.relations import CONSTANT, Trial, is_same, relation_in
+from autograder.values.relations import CONSTANT, Trial, as_numbers, is_same, relation_in
 from autograder.values.show import show
 
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 NOT_FINITE = re.compile(r"\b(nan|inf)\b")
 MOST_STEPS = 10  # a rounder number is only a guess
+MOST_ENTRIES = 200
 FEWEST_MATCHES = 3  # any two wrong answers may share a 0, or a False
 
 
@@ -56,6 +57,7 @@ def diagnose(
     if shown.is_right or (isinstance(shown.got, Failure) and shown.got.name == "NameError"):
         return []
     region = region_of([(trial.arguments, trial.is_right) for trial in trials], parameters)
+    region = region or region_of_entries(trials, parameters)
     if not has_output(shown.got):
         return [region]
     if NOT_FINITE.search(show(shown.got)) and not NOT_FINITE.search(show(shown.want)):
@@ -66,7 +68,41 @@ def diagnose(
         return [f"On every input tried, your result {relation}.", region]
     parts = parts_of(trials)
     found = list(about_parts(trials, parts, parameters)) or [wrong_parts(shown, parts)]
-    return [*found, like_a_slip(trials, at, parameters, slips), region]
+    return [*found, about_ends(trials), like_a_slip(trials, at, parameters, slips), region]
+
+
+def region_of_entries(trials: Sequence[Trial], parameters: Sequence[str]) -> str:
+    """For a function that works on each entry of its first argument, say which entries fail."""
+    verdicts = []
+    for arguments, got, want, _ in trials:
+        try:
+            given, gots, wants = map(as_numbers, map(plain, (arguments[0], got, want)))
+        except (TypeError, ValueError, OverflowError, IndexError):
+            return ""
+        if not given.shape == gots.shape == wants.shape:
+            return ""
+        for x, one, right in zip(
+            *(each.ravel().tolist() for each in (given, gots, wants)), strict=True
+        ):
+            verdicts.append(([x], is_same(one, right)))
+    return region_of(verdicts[:MOST_ENTRIES], parameters[:1], "entries")
+
+
+def about_ends(trials: Sequence[Trial]) -> str:
+    """Say so if, in lists of varying length, one end is always right or is all that is wrong."""
+    pairs = [(plain(trial.got), plain(trial.want)) for trial in trials if not trial.is_right]
+    if not all(is_sequence(got) and isinstance(want, list) for got, want in pairs):
+        return ""
+    pairs = [(got, want) for got, want in pairs if len(want) > 1]
+    if len(pairs) < FEWEST_MATCHES or any(len(got) != len(want) for got, want in pairs):
+        return ""
+    for end, rest in (("first", slice(1, None)), ("last", slice(-1))):
+        if all(is_same(got[rest], want[rest]) for got, want in pairs):
+            return f"Where your result has several entries, only the {end} is wrong."
+    for end, at in (("first", 0), ("last", -1)):
+        if all(is_same(got[at], want[at]) for got, want in pairs):
+            return f"Where your result has several entries, the {end} is always right."
+    return ""
 
 
 def rounding_hint(got: Any, within: float | None, is_right: Callable[[float], bool]) -> str:
@@ -86,8 +122,15 @@ def has_output(got: Any) -> bool:
 
 def wrong_parts(shown: Trial, parts: list[Part]) -> str:
     wrong = [part.name for part in parts if not narrowed(shown, part).is_right]
-    verb = "is" if len(wrong) == 1 else "are"
-    return f"Here only {listed(wrong)} {verb} wrong." if 0 < len(wrong) < len(parts) else ""
+    return f"Here only {parts_are(wrong)} wrong." if 0 < len(wrong) < len(parts) else ""
+
+
+def parts_are(names: list[str]) -> str:
+    """Begin a sentence about some parts: "the first and third parts of your result are"."""
+    if len(names) == 1:
+        return f"{names[0]} is"
+    ordinals = [name.split()[1] for name in names]
+    return f"the {listed(ordinals)} parts of {names[0].partition(' of ')[2]} are"
 
 
 def parts_of(trials: Sequence[Trial]) -> list[Part]:
@@ -141,7 +184,7 @@ def like_a_slip(
             Trial(trial.arguments, trial.got, output, is_same(trial.got, output))
             for trial, output in zip(trials, slip.outputs, strict=True)
         ]
-        if (relation := relation_in(slipped, parameters)) and relation != CONSTANT:
+        if (relation := relation_in(slipped, parameters)) and not relation.startswith(CONSTANT):
             return f"{slip.hint} Apart from that, your result {relation}."
     return ""
 
@@ -168,8 +211,7 @@ def about_parts(
     by_part = {part: [narrowed(trial, part) for trial in trials] for part in parts if part != WHOLE}
     right = [part.name for part, own in by_part.items() if all(each.is_right for each in own)]
     if right:
-        verb = "is" if len(right) == 1 else "are"
-        yield f"On every input tried, {listed(right)} {verb} right."
+        yield f"On every input tried, {parts_are(right)} right."
     for part, own in by_part.items():
         if part.name not in right and (relation := relation_in(own, parameters)):
             yield f"{part.name.capitalize()} {relation}."

@@ -1,13 +1,15 @@
 """The sentences that a student reads about a wrong answer, from the check or from the grader."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from autograder.values.failures import MISSED_RETURNS, RETURNED_NONE, STOPPED, Failure
-from autograder.values.libraries import is_from
+from autograder.values.arguments import split
+from autograder.values.failures import BAD_DATA, MISSED_RETURNS, RETURNED_NONE, STOPPED, Failure
+from autograder.values.libraries import is_from, is_table
 from autograder.values.show import show
 from autograder.values.verdicts import Mismatch
 
+NOT_JUDGED = "recorded, not judged"
 SHORT = 200  # characters; a failure with a message of this length is as good as any to report
 ONE_LINE = 120  # in a longer sentence, the data is moved below the reason
 
@@ -27,14 +29,36 @@ class Call(NamedTuple):
 
     def __str__(self) -> str:
         """Format the call as the student could type it."""
-        names = [*(f"{name}=" for name in self.parameters), *[""] * len(self.arguments)]
-        given = (name + show(value) for name, value in zip(names, self.arguments, strict=False))
-        return f"{self.name}({', '.join(given)})"
+        return f"{self.name}({written(self.arguments, self.parameters)})"
+
+    @property
+    def short(self) -> str:
+        return f"{self.name}({', '.join(self.parameters)})"
 
 
-def about_failure(call: Call, failure: Failure) -> Message:
+class Expression(NamedTuple):
+    """Any other use of an answer, such as `model.predict([1, 2])`."""
+
+    name: str  # the exercise's
+    text: str
+    short: str  # without its arguments
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def written(
+    arguments: Sequence[Any], parameters: Sequence[str] = (), as_text: Callable[[Any], str] = show
+) -> str:
+    positional, keywords = split(arguments)
+    names = [*(f"{name}=" for name in parameters), *[""] * len(positional)]
+    given = [name + as_text(value) for name, value in zip(names, positional, strict=False)]
+    return ", ".join([*given, *(f"{name}={as_text(value)}" for name, value in keywords.items())])
+
+
+def about_failure(call: Call | Expression, failure: Failure) -> Message:
     """Say that a call raised or had to be stopped, and where."""
-    if failure.name == "BadData":
+    if failure.name == BAD_DATA:
         return Message(f"{call} cannot be used: {failure.text[:300]}.")
     place = place_of(failure, call.name)
     if failure.name == STOPPED:
@@ -44,14 +68,15 @@ def about_failure(call: Call, failure: Failure) -> Message:
     what = "\n".join([what.removesuffix(": "), *quoted(failure)])
     if len(str(call)) <= ONE_LINE * 2 / 3:
         return Message(f"{call} {what}")
-    return Message(f"{call.name}({', '.join(call.parameters)}) {what}", f"The call was {call}.")
+    return Message(f"{call.short} {what}", f"The call was {call}.")
 
 
 def place_of(failure: Failure, name: str) -> str:
     if failure.line <= 0:
         return ""
     is_elsewhere = failure.function not in (name, "") and failure.function[0] != "<"
-    return f"line {failure.line}" + (f", in {failure.function[:60]}" if is_elsewhere else "")
+    line = f"line {failure.line}" + (f" of {failure.file[:60]}" if failure.file else "")
+    return line + (f", in {failure.function[:60]}" if is_elsewhere else "")
 
 
 def quoted(failure: Failure) -> list[str]:
@@ -60,7 +85,7 @@ def quoted(failure: Failure) -> list[str]:
     return [*lines, f"There {failure.names[:400]}."] if failure.names else lines
 
 
-def about_output(call: Call, got: Any, error: BaseException, reason: str) -> Message:
+def about_output(call: Call | Expression, got: Any, error: BaseException, reason: str) -> Message:
     """Say that a call's output is wrong. `reason` is the error in words."""
     reason = reason.rstrip(".")
     data, ending = [f"The call was {call}.", f"It gave {show(got)}."], reason
@@ -70,13 +95,14 @@ def about_output(call: Call, got: Any, error: BaseException, reason: str) -> Mes
             form = " (they differ in digits that are not shown)"
         ending = f"expected {show(error.want)}{form}"
         data.append(f"Expected {show(error.want)}.")
+        reason = error.entry or reason
     sentence = f"{call} gave {show(got)}; {ending}."
-    if len(sentence) <= ONE_LINE:
+    if len(sentence) <= ONE_LINE and not (is_table(got) or "of shape" in show(got, 30)):
         return Message(sentence)
-    subject = f"{call.name}({', '.join(call.parameters)})"
-    what = "gave None" if got is None else f"gave the result below; {reason}"
+    what = f"gave {'None' if got is None else 'the result below'}; {reason}"
+    what = "gave None" if got is None and isinstance(error, Mismatch) else what
     what = what.replace("the result below; that is not right", "a wrong result")
-    return Message(f"{subject} {what}.", "\n".join(data))
+    return Message(f"{call.short} {what}.", "\n".join(data))
 
 
 def about_none(name: str, ending: Failure | None) -> str:
@@ -98,3 +124,9 @@ def about_value(name: str, got: Any, reason: str) -> Message:
     if len(sentence) <= ONE_LINE and not is_from(got, "sympy", "Basic"):
         return Message(sentence)
     return Message(f"{name}: {reason}.", f"Your answer was {show(got)}.")
+
+
+def about_use(name: str, word: str, function: str, line: int, code: str, file: str) -> str:
+    """Say that an answer names something that it may not."""
+    place = place_of(Failure("", "", function, line, file=file), name)
+    return f"{name} may not use `{word}`, but does on {place}:\n    {code}"

@@ -1,6 +1,7 @@
 """Placeholders for the objects that cannot leave the sandbox as data."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from autograder.values.verdicts import Hold
 
@@ -27,6 +28,19 @@ class Opaque:
         return Hold(f"the grader cannot compare {self.description}")
 
 
+class Live:
+    """The base of a handle on an object that is still in the sandbox.
+
+    Its own names start with _, so that they hide none of the object's.
+    """
+
+    _opaque: Opaque
+
+    def _as_data(self) -> Any:
+        """What stands for the object in a comparison."""
+        return self._opaque
+
+
 FUNCTION = Opaque("a function")
 
 
@@ -34,7 +48,17 @@ def opaque(value: object, may_be_right: bool = False) -> Opaque:
     return Opaque(f"a {type(value).__name__} object", may_be_right)
 
 
+def holds_objects(value: object) -> bool:
+    """Whether any part of a value is not data."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return any(map(holds_objects, value))
+    return isinstance(value, Opaque | Live)
+
+
 def hold_if_unreadable(got: object) -> None:
     """Raise Hold if an answer has an unknown form, which is no reason to call it wrong."""
+    got = got._opaque if isinstance(got, Live) else got
     if isinstance(got, Opaque) and got.may_be_right:
         raise got.hold()

@@ -25,6 +25,9 @@ WRITTEN_NONE = re.compile(r"\breturn\s*(#.*)?$|\breturn\b.*\bNone\b")
 def failure_from(error: BaseException, text: str, is_students: IsStudents) -> Failure:
     """Convert an exception to a Failure at the innermost line of the student's that it passed."""
     own = [step for step in traceback.walk_tb(error.__traceback__) if is_students(step[0])]
+    if isinstance(error, SyntaxError) and (error.filename or "").endswith(".py"):
+        place = error.lineno or 0, (error.text or "").strip()[:200], "", file_name(error.filename)
+        return Failure(type(error).__name__, str(error.msg), "", *place)
     if not own:
         return Failure(type(error).__name__, text)
     return failure_at(*own[-1], type(error).__name__, text)
@@ -33,7 +36,13 @@ def failure_from(error: BaseException, text: str, is_students: IsStudents) -> Fa
 def failure_at(frame: FrameType, line: int | None, name: str, text: str) -> Failure:
     code = linecache.getline(frame.f_code.co_filename, line or 0).strip()[:200]
     function = frame.f_code.co_qualname.partition(".<locals>")[0]
-    return Failure(name, text, function, line or 0, code, names_on(code, frame))
+    module = frame.f_globals.get("__file__")  # a notebook has none
+    file = file_name(module) if module == frame.f_code.co_filename else ""
+    return Failure(name, text, function, line or 0, code, names_on(code, frame), file)
+
+
+def file_name(path: object) -> str:
+    return re.split(r"[/\\]", str(path))[-1]
 
 
 def names_on(code: str, frame: FrameType) -> str:

@@ -41,7 +41,7 @@ CHANGES: dict[str, Callable[[Any], Any]] = {
     "lacks its last entry": lambda want: want[:-1] if want.ndim else want,
     "lacks its first entry": lambda want: want[1:] if want.ndim else want,
 }
-CONSTANT = "is the same"
+CONSTANT = "is always"
 FEWEST_WRONG = 2  # one wrong number is a multiple of anything
 
 
@@ -57,7 +57,7 @@ def relation_in(trials: Sequence[Trial], parameters: Sequence[str]) -> str:
     if sum(not trial.is_right for trial in trials) < FEWEST_WRONG:
         return ""
     if len({show(trial.got) for trial in trials}) == 1 and len(trials) > FEWEST_WRONG:
-        return CONSTANT
+        return f"{CONSTANT} {show(trials[0].got, 40)}"
     if all(is_swapped(trial.got, trial.want) for trial in trials):
         return "has the right parts in the wrong order"
     try:
@@ -106,6 +106,10 @@ def relations_between(blocks: list[Block], parameters: Sequence[str]) -> Iterato
         yield "has an extra entry at its end"
     if all(got.ndim == 1 and agree(got[1:], want) for got, want, _ in blocks):
         yield "has an extra entry at its start"
+    if all(got.ndim == want.ndim == 1 for got, want, _ in blocks):
+        extras = {np.sign(len(got) - len(want)) for got, want, _ in blocks}
+        if extras in ({1}, {-1}):
+            yield f"has too {'many' if extras == {1} else 'few'} entries"
     if all(got.shape == want.shape for got, want, _ in blocks):
         if all(agree(np.sort(got, None), np.sort(want, None)) for got, want, _ in blocks):
             yield "has the right entries in another order"

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from autograder.values import tables
+from autograder.values.arrays import LARGE, is_large
 from autograder.values.compare import (
     NOT_RIGHT,
     REALS,
@@ -22,11 +24,12 @@ from autograder.values.compare import (
     plain,
     plain_expected,
     should_be,
+    wrong_labels,
 )
 from autograder.values.failures import Failure
-from autograder.values.flat import Members
+from autograder.values.flat import Members, as_data
 from autograder.values.libraries import is_from, is_table
-from autograder.values.opaque import Opaque, hold_if_unreadable, opaque
+from autograder.values.opaque import hold_if_unreadable, holds_objects, opaque
 from autograder.values.tolerance import (
     RELATIVE_TOLERANCE,
     TYPED_ROUNDING,
@@ -57,6 +60,13 @@ class Seal:
 
     def opens(self, *keys: object) -> bool:
         return any(digest(self.salt, key) in self.digests for key in keys)
+
+
+@dataclass(frozen=True)
+class SealedTable:
+    salt: str
+    labels: list[str]  # a hash for each axis
+    columns: list[Any]
 
 
 @dataclass(frozen=True)
@@ -115,9 +125,15 @@ def sealed(want: Any, salt: str, grid: Grid, largest: float | None = None) -> An
     largest, want = largest_in(want) if largest is None else largest, plain_expected(want)
     if isinstance(want, REALS):
         return vars(grid.seal(want, salt, largest))
+    if getattr(want, "size", 0) > LARGE or (isinstance(want, SEQUENCES) and len(want) > LARGE):
+        raise Hold("it is too large to be sealed")
+    if is_table(want):
+        labels = [digest(salt, canonical(axis)) for axis in tables.labels(want).values()]
+        columns = sealed(tables.columns_of(want), salt, grid, largest)
+        return {"salt": salt, "labels": labels, "columns": columns}
     if isinstance(want, SEQUENCES) and not isinstance(want, Members):
         return [sealed(item, digest(salt, at), grid, largest) for at, item in enumerate(want)]
-    if is_table(want) or is_from(want, "sympy", "Basic") or isinstance(want, Opaque):
+    if is_from(want, "sympy", "Basic") or holds_objects(as_data(want)):
         raise opaque(want).hold()
     if grid.within and grid != SLIP_GRID and not isinstance(want, str):
         raise opaque(want).hold()
@@ -134,7 +150,7 @@ def canonical(value: Any) -> str:
         return f"dict{sorted((canonical(key), canonical(item)) for key, item in value.items())}"
     if isinstance(value, SETS):
         return f"set{sorted(map(canonical, value))}"
-    if isinstance(value, SEQUENCES):
+    if isinstance(value, SEQUENCES) or is_large(value):
         return str(list(map(canonical, value)))
     if isinstance(value, float | Fraction) and -1e15 < value < 1e15:
         rounded = float(f"{round(float(value), 12):.6g}")
@@ -157,6 +173,8 @@ class SealedComparison(Comparison):
     grid: Grid
 
     def of(self, got: Any, want: Any) -> Difference:
+        if isinstance(want, SealedTable):
+            return self.of_sealed_tables(plain(got), want)
         if not isinstance(want, Seal):
             return super().of(got, want)
         got = plain(got)
@@ -168,6 +186,16 @@ class SealedComparison(Comparison):
             return "", should_be("one number", got)
         return None if self.grid.accepts(got, want) else NOT_RIGHT
 
+    def of_sealed_tables(self, got: Any, want: SealedTable) -> Difference:
+        if isinstance(got, (dict, *SEQUENCES)) and not isinstance(got, Members):
+            raise Hold("only the grader can compare it with a table")
+        if not (is_table(got) and got.ndim == len(want.labels)):
+            return "", should_be("a Series" if len(want.labels) == 1 else "a DataFrame", got)
+        for (word, axis), right in zip(tables.labels(got).items(), want.labels, strict=True):
+            if digest(want.salt, canonical(axis)) != right:
+                return "", wrong_labels(word)
+        return self.of_columns(got, want.columns)
+
 
 def sealed_difference(got: Any, want: Any, grid: Grid) -> Difference:
     """Like `difference`, for a `want` that `sealed` made."""
@@ -175,4 +203,8 @@ def sealed_difference(got: Any, want: Any, grid: Grid) -> Difference:
 
 
 def with_seals(stored: Any) -> Any:
-    return list(map(with_seals, stored)) if isinstance(stored, list) else Seal(**stored)
+    if isinstance(stored, list):
+        return list(map(with_seals, stored))
+    if "columns" in stored:
+        return SealedTable(stored["salt"], stored["labels"], with_seals(stored["columns"]))
+    return Seal(**stored)

@@ -1,5 +1,6 @@
 """Format a value as a student would write it, on one line of bounded length."""
 
+import inspect
 from collections.abc import Iterator
 from datetime import date, timedelta
 from fractions import Fraction
@@ -9,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from autograder.values import tables
-from autograder.values.libraries import is_from, is_table
-from autograder.values.opaque import Opaque
+from autograder.values.libraries import as_array, is_from, is_table
+from autograder.values.opaque import Live, Opaque
 
+MOST_LISTED = 1_000
 LONGEST_INTEGER = 10**70
 
 
@@ -26,9 +28,16 @@ def show(value: Any, limit: int = 300) -> str:
 
 def pieces(value: Any) -> Iterator[str]:
     """Yield the text bit by bit, so that `show` can stop early on a large value."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if is_table(value):
+    if is_from(value, "torch", "Tensor"):
+        value = as_array(value)
+    if isinstance(value, np.ndarray) and value.size > MOST_LISTED:
+        yield f"an array of shape {value.shape}"
+    elif isinstance(value, np.ndarray | np.generic):
+        listed = value.tolist()
+        yield from [str(listed)] if isinstance(listed, np.generic) else pieces(listed)
+    elif is_table(value) and value.size > MOST_LISTED:
+        yield f"a {type(value).__name__} of shape {value.shape}"
+    elif is_table(value):
         yield f"a {type(value).__name__} of "
         yield from pieces(tables.cells(value))
         for word, labels in tables.labels(value).items():
@@ -58,6 +67,8 @@ def pieces(value: Any) -> Iterator[str]:
 
 def leaf(value: Any) -> str:
     """Format a value that is not a container."""
+    if isinstance(value, Live):
+        return value._opaque.description
     if is_from(value, "sympy", "Rational"):
         value = Fraction(int(value.p), int(value.q))
     if isinstance(value, float):
@@ -71,6 +82,8 @@ def leaf(value: Any) -> str:
         return "a number too long to print" if too_long else str(value)
     if isinstance(value, Opaque):
         return value.description
+    if inspect.isroutine(value) or isinstance(value, np.ufunc | type):
+        return "<a function>" if value.__name__ == "<lambda>" else value.__name__
     if isinstance(value, complex):
         return f"{value:.8g}"
     if isinstance(value, date | timedelta):
@@ -81,7 +94,8 @@ def leaf(value: Any) -> str:
             return str(formula_printer()({"order": "none", "full_prec": False}).doprint(value))
         except Exception:
             return "a formula"
-    return repr(value)
+    has_address = type(value).__repr__ is object.__repr__
+    return f"<a {type(value).__name__}>" if has_address else repr(value)
 
 
 @cache

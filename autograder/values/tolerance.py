@@ -10,6 +10,7 @@ ULPS = 4  # room for the rounding in a few steps of arithmetic, as in 0.1 + 0.2
 EXACT_IN_A_FLOAT = 2**53
 ROUNDING = 1e-13  # what arithmetic on numbers of size 1 may leave in place of 0
 LEAST_ROUNDING = 1e-18  # such arithmetic leaves nothing smaller, so a smaller number is meant
+LEAST_TYPED = 1e-15  # a smaller number is lost when it is added to one of size 10
 NEAR_ZERO = 1e-9  # a student's route to 0 may be longer than the reference's
 TYPED_ROUNDING = 5e-4  # a wrong value is often typed to three decimals
 SINGLE_TOLERANCE = 1e-3  # for a small float32, which may be the difference of two larger ones
@@ -53,8 +54,7 @@ def allowed_gap(got: Any, want: Any, largest: float) -> Any:
 
     Rounding is in proportion to the numbers that were worked with, and `largest` stands for those.
     """
-    is_all_zero = largest == 0 or LEAST_ROUNDING < largest < ROUNDING
-    scale = 1 if is_all_zero else largest
+    scale = 1 if largest == 0 or is_rounding(largest) else largest
     rounding = min(ROUNDING * scale, NEAR_ZERO)
     if abs(want) <= rounding:
         share = RELATIVE_TOLERANCE if is_single_precision(got) else NEAR_ZERO
@@ -62,6 +62,12 @@ def allowed_gap(got: Any, want: Any, largest: float) -> Any:
     if is_single_precision(got):
         rounding = max(rounding, min(SINGLE_TOLERANCE * abs(want), RELATIVE_TOLERANCE))
     return max(RELATIVE_TOLERANCE * abs(want), rounding)
+
+
+def is_rounding(x: float) -> bool:
+    """Whether a number is what arithmetic leaves in place of 0. That is never a round decimal."""
+    is_typed = x >= LEAST_TYPED and x == float(f"{x:.6g}")
+    return LEAST_ROUNDING < x < ROUNDING and not is_typed
 
 
 def is_single_precision(x: Any) -> bool:

@@ -21,7 +21,17 @@ class Mismatch(Wrong):
         self.want = want
         self.within = within
         self.is_about_form = is_about_form
+        self.got: Any = None
+        self.entry = ""  # the reason again, with the first wrong entry and the right one
 
 
 class Hold(Exception):
     """The grader cannot judge this answer, so a person must."""
+
+
+class BrokenRule(Wrong):
+    """The answer's code names something that it may not. The reason is a whole message."""
+
+    def __init__(self, message: str, word: str) -> None:
+        super().__init__(message)
+        self.word = word

@@ -184,6 +184,17 @@ def test_what_only_resembles_a_leak_is_released(tmp_path):
     assert {path.name for path in (course / "release/ps1").iterdir()} == {*files, "work.ipynb"}
 
 
+@pytest.mark.parametrize(
+    ("solution", "unlike"),
+    [("n = 4", "n = 42\nlength_n = 4"), ("def n(x): return -x", "def m(x): return -x")],
+)
+def test_a_short_answer_counts_under_its_own_name(tmp_path, solution, unlike):
+    course = plain_course(tmp_path, code(unlike), answer("n", solution))
+    build(course)
+    add_cells(course / "source/ps1/work.ipynb", code(f"print(1)\n{solution}  # a try"))
+    assert "cell 3, holds the solution of n." in refused(course)
+
+
 def test_a_courses_own_delimiters_are_known(tmp_path):
     source = "def nothing_at_all(values):\n    # START HERE\n    pass\n    # STOP HERE"
     config = (

@@ -47,6 +47,15 @@ def test_every_choice_gets_the_same_reply_until_the_last_extension_ends(rich, tm
     assert "✗ why_collapse" in reply and HINT in reply and " so far" not in reply
 
 
+def test_a_late_student_gets_one_verdict_and_cannot_go_on_guessing(rich, tmp_path):
+    configure(rich, "assignments: {lab3: {due: 2020-01-01}}")
+    (student,) = hooked(rich, tmp_path, "s1")
+    assert HINT in student.commit(choosing(rich, WRONG)).push()
+    guesses = [choosing(rich, choice) for choice in ('{"C"}', RIGHT)]
+    (reply,) = replies(student, *guesses)
+    assert "recorded, not judged" in reply and "until you get your feedback" in reply
+
+
 def test_feedback_opens_the_verdict_on_its_own_copy_only(rich, tmp_path):
     (student,) = hooked(rich, tmp_path, "s1")
     assert re.search("why_collapse .* Not answered", student.commit(choosing(rich, "...")).push())

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support import Work, code, grade, lost
+from tests.tiny import configure
 from tests.tiny.rich import BY_COMPOSE, OFFSETS_ADDED
 
 pytest_plugins = ["tests.tiny.rich_fixtures"]
@@ -119,5 +120,11 @@ def test_only_wrong_answers_lose_marks(results, name):
 def test_nothing_of_the_masters_stands_in_during_an_exam(rich, grade_answers):
     with (rich / "tests/hidden/test_lab3.py").open("a") as tests:
         tests.write("\n\ndef variant_ids(exercise):\n    return []\n")
+    result = grade_answers(rich, compose=OFFSETS_ADDED, collapse=BY_COMPOSE)
+    assert lost(result) == {"compose", "collapse"}
+
+
+def test_nor_in_an_exam_with_one_paper_for_all(rich, grade_answers):
+    configure(rich, "assignments: {lab3: {exam: true}}")
     result = grade_answers(rich, compose=OFFSETS_ADDED, collapse=BY_COMPOSE)
     assert lost(result) == {"compose", "collapse"}

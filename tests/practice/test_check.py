@@ -62,7 +62,7 @@ WRONG = [
     ("double", "return -2 * n", "your result has the right size but the wrong sign"),
     ("double", "return 6 * n", "your result is 3 times what it should be"),
     ("double", "return 2 * n + 7", "your result is too high by 7"),
-    ("double", "return 6", "On every input tried, your result is the same."),
+    ("double", "return 6", "On every input tried, your result is always 6."),
     ("double", "m = n\nreturn m / (n - 3)", "raised ZeroDivisionError on line 3: division by"),
     ("double", "m = [n]\nreturn m[n]", "    return m[n]\nThere m is [3] and n is 3."),
     ("double", "return halved([n])", "raised TypeError on line 2"),

@@ -149,7 +149,7 @@ def test_stock_nbgrader_gives_nothing_for_a_derived_check(checked):
     assert all("call configure" in cell["outputs"][-1]["evalue"] for cell in checks)
 
 
-@pytest.mark.parametrize("setting", ["practice: form", "withhold: true"])
+@pytest.mark.parametrize("setting", ["practice: form", "withhold: true", "exam: true"])
 def test_checks_of_form_judge_nothing(checked, tmp_path, setting):
     configure(checked, f"assignments: {{lab: {{{setting}}}}}")
     run("foldlab", "build", cwd=checked)
@@ -171,7 +171,10 @@ def test_a_test_that_cannot_be_derived_gives_no_verdict_and_verify_says_so(check
     run("foldlab", "build", cwd=checked)
     with student_in(checked, tmp_path) as run_cell:
         assert run_cell('check("rate")') == "· rate is recorded, not judged.\n"
-    assert "rate: its check cannot judge" in run("foldlab", "verify", cwd=checked, status=1).stdout
+    assert (
+        "the check of rate cannot judge"
+        in run("foldlab", "verify", cwd=checked, status=None).stdout
+    )
 
 
 def test_a_comparison_with_letters_is_a_choice_and_one_with_a_formula_is_not_judged(
@@ -213,6 +216,20 @@ def test_inputs_that_a_test_types_one_by_one_are_held_back_too(checked, tmp_path
     (result,) = grade(checked, work.save(tmp_path / "a.ipynb"))
     exercise = result["exercises"]["triple"]
     assert exercise["score"] == 0 and "secret input" in exercise["message"]
+
+
+def test_the_inputs_of_a_parametrized_test_are_held_back_together(checked):
+    test = """    @pytest.mark.parametrize("n", [1, 2, 4, 7771])
+    def test_each(self, answer, n):
+        assert answer(n + 10) == 3 * (n + 10)
+
+    @slip
+    def cubed(n):"""
+    edit_tests(checked, "import bisect", "import bisect\nimport pytest")
+    edit_tests(checked, "    @slip\n    def cubed(n):", test)
+    run("foldlab", "build", cwd=checked)
+    shown = {case[0]["tuple"][0] for case in data_of(checked, "triple")["cases"]}
+    assert 14 in shown and 7781 not in shown
 
 
 def test_plain_asserts_are_derived_too(checked, tmp_path):

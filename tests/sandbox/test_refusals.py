@@ -127,6 +127,22 @@ def test_the_message_does_not_carry_out_a_hidden_input(marked):
     assert quoted.endswith("/input' + str(x), 'w').") and "read_paths" in remedy
 
 
+def test_a_package_that_only_the_sandbox_lacks_is_held(built_tiny, tmp_path, monkeypatch):
+    (tmp_path / "arithmetic.py").write_text("def add(x, y): return x + y")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    work = Work(built_tiny).answer(
+        double="import arithmetic\ndef double(x): return arithmetic.add(x, x)",
+        total="import no_such_package\ntotal = no_such_package.total",
+    )
+    (result,) = grade(built_tiny, work.save(tmp_path / "a.ipynb"))
+    double, _, total = result["exercises"].values()
+    assert (
+        double["status"] == "error"
+        and "own folders (ModuleNotFoundError): arithmetic" in double["message"]
+    )
+    assert total["status"] == "failed"
+
+
 def test_an_assert_cell_is_held_without_quoting_its_hidden_part(tmp_path, places):
     answer = "def f(path):\n    ### BEGIN SOLUTION\n    return 1\n    ### END SOLUTION"
     hidden = f"### BEGIN HIDDEN TESTS\nassert f('{places['shut']}/file')\n### END HIDDEN TESTS"

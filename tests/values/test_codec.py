@@ -17,6 +17,7 @@ from autograder.values.flat import BadData
 from autograder.values.verdicts import Wrong
 from tests import fuzzing
 
+COLLIDING = [{"integer": (n * (2**61 - 1)).to_bytes(12)} for n in range(5000)]
 LEAVES = (
     st.none()
     | st.booleans()
@@ -57,11 +58,17 @@ def test_a_formula_arrives_equal_and_unevaluated():
         {"array": ["<f8", [10**9, 0], b""]},
         {"array": ["|O", [1], bytes(8)]},
         {"integer": bytes(10**5)},
-        {"set": list(range(5000))},
+        {"set": COLLIDING},
         [0] * 200_000,
-        {"frozenset": list(range(5000))},
-        {"series": [None, [[None], [["int64", [0]]]], ["int64", [1, 2]]]},
-        {"frame": [[[None], [["", [0, 1]]]], [[None], [["", [0]]]], [["", [1]], ["", []]]]},
+        {"frozenset": COLLIDING},
+        {"series": [None, [[None], [["int64", [0]]], None], ["int64", [1, 2]]]},
+        {
+            "frame": [
+                [[None], [["", [0, 1]]], None],
+                [[None], [["", [0]]], None],
+                [["", [1]], ["", []]],
+            ]
+        },
         {"pickle": [b"cos\nsystem\n"]},
     ],
 )

@@ -20,16 +20,24 @@ PASSED, FAILED, BLANK, RECORDED = "✓", "✗", "·", "?"
 NOT_JUDGED = "recorded, not judged"
 
 
-def is_started(notebook: Any) -> bool:
+def digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def is_started(notebook: Any, folder: Path) -> bool:
+    """Whether the notebook, or a .py file that goes with it, has been typed in."""
+    stamp = notebook.metadata.get("foldlab", {})
+    for name, released in stamp.get("modules", {}).items():
+        if digest_of((folder / name).read_text(encoding="utf-8-sig")) != released:
+            return True
     text = "\0".join(cell.source for cell in notebook.cells if cell.source)
-    released = notebook.metadata.get("foldlab", {}).get("released")
-    return bool(released != hashlib.sha256(text.encode()).hexdigest()[:16])
+    return bool(stamp.get("released") != digest_of(text))
 
 
 def checks_in(path: Path) -> Iterator[tuple[str, str, str]]:
     """The sign, name and message of each check."""
     notebook = nbformat.read(path, as_version=4)
-    if not is_started(notebook):
+    if not is_started(notebook, path.parent):
         yield BLANK, "(whole notebook)", "Not started."
         return
     client = NotebookClient(

@@ -165,7 +165,9 @@ def with_course_totals(api: NbGraderAPI, rows: list[Row]) -> list[Row]:
     students = [row["id"] for row in rows]
     with open_term(api) as term:
         grades = [term.grades(name, students) for name in term.assignment_names()]
+        out_of = sum(term.store(name).out_of for name in term.assignment_names())
     for row in rows:
+        row["max_score"] = out_of
         own = [by_student[row["id"]] for by_student in grades]
         row["score"] = round(sum((grade.total or 0.0 for grade in own), 0.0), 6)
         row["grade"] = f"{number(row['score'])} / {number(row['max_score'])}"

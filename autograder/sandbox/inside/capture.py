@@ -23,6 +23,7 @@ from autograder.values.places import failure_from
 MAX_PRINTED = 50_000
 MAX_DISPLAYED = 4_000_000
 STUDENT_FILE, GIVEN_FILE = "<your cell", "<given cell"
+MODULES: set[str] = set()  # the paths of the files that the student fills in
 
 
 class Collector:
@@ -31,8 +32,9 @@ class Collector:
     def __init__(self) -> None:
         self.start_cell()
 
-    def start_cell(self, is_students: bool = False) -> None:
+    def start_cell(self, is_students: bool = False, is_step: bool = False) -> None:
         self.is_students = is_students
+        self.is_step = is_step  # of a hidden test, which may read each stream
         self.failure: Failure | None = None
         self.clear()
 
@@ -44,7 +46,7 @@ class Collector:
         self.displayable = MAX_DISPLAYED
 
     def write(self, kind: Literal["stdout", "stderr"], text: str) -> None:
-        if kind == "stderr" and is_incidental():
+        if kind == "stderr" and not self.is_step and is_incidental():
             kind = "stdout"  # nbgrader scores stderr as 0, but a warning is not a wrong answer
         if self.is_clear_due and text:
             self.clear()
@@ -103,8 +105,8 @@ def running_files() -> Iterator[str]:
 
 def is_from_student() -> bool:
     """Whether the innermost of the notebook's lines that are running is one of the student's."""
-    cells = (file for file in running_files() if file.startswith((STUDENT_FILE, GIVEN_FILE)))
-    return next(cells, "").startswith(STUDENT_FILE)
+    ours = (f for f in running_files() if f.startswith((STUDENT_FILE, GIVEN_FILE)) or f in MODULES)
+    return not next(ours, GIVEN_FILE).startswith(GIVEN_FILE)
 
 
 def is_incidental() -> bool:
@@ -134,7 +136,8 @@ def describe(error: BaseException) -> Failure:
 
 
 def is_students(frame: FrameType) -> bool:
-    return frame.f_code.co_filename.startswith(STUDENT_FILE)
+    file = frame.f_code.co_filename
+    return file.startswith(STUDENT_FILE) or file in MODULES
 
 
 class Stream(io.TextIOBase):

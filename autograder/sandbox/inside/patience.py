@@ -4,22 +4,20 @@ import signal
 from collections.abc import Callable
 from typing import Any
 
-from autograder.sandbox.messages import Call
-from autograder.values.codec import call_on
 from autograder.values.failures import Overtime
 
 
-def call_within(function: Callable[..., Any], sent: bytes, request: Call) -> Any:
-    """Make one call, and raise Overtime in it if the request has a time that it passes."""
-    if not request.seconds:
-        return call_on(function, sent, request.watched)
+def within(seconds: float, function: Callable[..., Any], *arguments: Any) -> Any:
+    """Make a call, and raise Overtime in it if it takes over so many seconds, unless that is 0."""
+    if not seconds:
+        return function(*arguments)
 
     def interrupt(*_: object) -> None:
-        raise Overtime(f"was still running after {request.seconds:g} s")
+        raise Overtime(f"was still running after {seconds:g} s")
 
     signal.signal(signal.SIGALRM, interrupt)
-    signal.setitimer(signal.ITIMER_REAL, request.seconds)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
     try:
-        return call_on(function, sent, request.watched)
+        return function(*arguments)
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)

@@ -117,6 +117,8 @@ class Recorder:
             return "missing", os.path.dirname(self.created)
         if isinstance(error, socket.gaierror) and not self.network:
             return "socket", ""
+        if isinstance(error, ModuleNotFoundError):
+            return "module", str(error.name)
         if not isinstance(error, OSError):
             return None
         path = as_text(error.filename)

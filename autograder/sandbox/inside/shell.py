@@ -10,15 +10,23 @@ from typing import Any, NoReturn
 
 import msgspec
 
-from autograder.sandbox.inside.capture import OUTPUTS, STDERR, STDOUT, describe, is_students
+from autograder.objects.keeper import Keeper
+from autograder.objects.steps import Done
+from autograder.sandbox.inside.capture import (
+    MODULES,
+    OUTPUTS,
+    STDERR,
+    STDOUT,
+    describe,
+    is_students,
+)
 from autograder.sandbox.inside.kernel import Shell
-from autograder.sandbox.inside.patience import call_within
+from autograder.sandbox.inside.patience import within
 from autograder.sandbox.inside.undo import folder_restored, hooks_restored, restore_methods
-from autograder.sandbox.messages import Call, Channel, Execute, Leave, Look, Reply, Request
+from autograder.sandbox.messages import Call, Channel, Execute, Leave, Look, Reply, Request, Take
 from autograder.values.codec import call_on, encode
-from autograder.values.failures import NOT_CALLABLE, STOPPED, Failure
-from autograder.values.libraries import is_function
-from autograder.values.opaque import FUNCTION
+from autograder.values.failures import NOT_CALLABLE, STOPPED, Failure, Overtime
+from autograder.values.flat import at_a_glance
 from autograder.values.places import ending_of
 
 REQUESTS = msgspec.msgpack.Decoder(Request)
@@ -32,23 +40,29 @@ class Responder:
         self.names: dict[str, Any] = shell.user_ns
         self.pid = os.getpid()
         self.is_probe = False
+        self.keeper = Keeper(self.names, describe)
 
     def serve(self) -> NoReturn:
         """Enter the folder that the first message names, and answer the requests that follow."""
-        self.shell.enter(msgspec.msgpack.decode(self.channel.receive(), type=str))
+        folder, modules = msgspec.msgpack.decode(self.channel.receive())
+        self.shell.enter(folder)
+        MODULES.update(os.path.join(folder, name) for name in modules)
         while True:
             request = REQUESTS.decode(self.channel.receive())
             self.steps[0] = 0
             if isinstance(request, Leave):
                 os._exit(0)
-            wants_probe = isinstance(request, Call) and request.forks
+            wants_probe = isinstance(request, Call | Take) and request.forks
             if wants_probe and self.should_fork() and self.fork_and_wait():
                 continue
             if self.is_probe:
                 sys.stdout, sys.stderr = STDOUT, STDERR  # a cell may have left them redirected
-            self.channel.send(
-                self.run(request) if isinstance(request, Execute) else self.ask(request)
-            )
+            if isinstance(request, Take):
+                self.take(request)
+            elif isinstance(request, Execute):
+                self.channel.send(self.run(request))
+            else:
+                self.channel.send(self.ask(request))
 
     def should_fork(self) -> bool:
         """Whether a call needs a new probe.
@@ -86,7 +100,7 @@ class Responder:
             return Reply(failure=Failure("NameError", f"name '{request.name}' is not defined"))
         answer = self.names[request.name]
         if isinstance(request, Look):
-            return Reply([self.attempt(lambda: FUNCTION if is_function(answer) else answer)])
+            return Reply([self.attempt(at_a_glance, answer)])
         if not callable(answer):
             return Reply(failure=Failure(NOT_CALLABLE, ""))
         if request.for_ending:
@@ -99,8 +113,22 @@ class Responder:
             if values and isinstance(values[-1], Failure) and values[-1].name == STOPPED:
                 values.append(values[-1])
             else:
-                values.append(self.attempt(call_within, answer, sent, request))
+                values.append(
+                    self.attempt(within, request.seconds, call_on, answer, sent, request.watched)
+                )
         return Reply(values)
+
+    def take(self, request: Take) -> None:
+        buffers = [self.channel.read(size) for size in request.sizes]
+        OUTPUTS.start_cell(is_step=True)
+        try:
+            done = within(request.seconds, self.keeper.take, request.step, buffers)
+        except Overtime as error:
+            done = Done(failure=describe(error))
+        self.finished_step()
+        printed = [each for each in OUTPUTS.items if each.kind in ("stdout", "stderr")]
+        sizes = list(map(len, done.buffers))
+        self.channel.send(Reply([done.data], printed, done.failure, sizes), done.buffers)
 
     def attempt(self, function: Callable[..., Any], *arguments: Any) -> bytes | Failure:
         """Call a function, and return its encoded result or the exception that it raised."""
