@@ -859,15 +859,17 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import combinations
 from types import CodeType, FrameType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from foldlab_practice.notebook.code import names_under
 from foldlab_practice.practice.data import unflat
 from foldlab_practice.practice.functions import Attempt, Function, FunctionCheck
 from foldlab_practice.practice.limits import TimeUp, run_within
-from foldlab_practice.practice.mutations import REMOVE, SWAP, Edit, edits_of
+from foldlab_practice.practice.mutations import ADD, Edit, edits_of
 from foldlab_practice.practice.safety import (
     Runaway,
     could_explode,
@@ -886,8 +888,10 @@ CPU_SECONDS = 0.9
 SECONDS_FOR_A_SECOND_EDIT = 0.4
 WALL_SECONDS = 4  # for one copy that hangs, or a busy machine
 FEWEST_INPUTS = 4  # with fewer, too many edits would pass by chance
+FEWEST_FOR_TWO = 8
 FEWEST_STEPS = 3_000  # lines that a copy may run, on top of three times the original's
 STEPS_ALL_MEASURED = 300
+MOST_LINES = 3
 FILE = "<edited copy>"
 
 
@@ -916,18 +920,17 @@ def line_to_edit(run: FunctionCheck) -> str:
     finally:
         random.setstate(states[0])
         np.random.set_state(states[1])
-    return in_words(found, run) if found else ""
+    return in_words(found, run) + about_variable(found, run, search) if found else ""
 
 
 def in_words(mending: Mending, run: FunctionCheck) -> str:
     changes = [(name, change.line) for name, edit in mending.edits for change in edit.changes]
     places, quoted = [], ""
     for name, line in sorted(set(changes)):
-        file = inspect.unwrap(run.names[name]).__code__.co_filename
         places.append(
             place_of(Failure("", "", name, line, file=run.practice.module), run.practice.name)
         )
-        quoted += f"\\n    {linecache.getline(file, line).strip()}"
+        quoted += quote(name, line, run)
     if len(changes) == 1:
         subject, ending = "One small change", "s"
     else:
@@ -936,6 +939,29 @@ def in_words(mending: Mending, run: FunctionCheck) -> str:
     if not mending.is_whole:
         effect = f"mend{ending} that, though another input fails in another way"
     return f"{subject} on {listed(places)} {effect}:{quoted}"
+
+
+def quote(function: str, line: int, run: FunctionCheck) -> str:
+    file = inspect.unwrap(run.names[function]).__code__.co_filename
+    return f"\\n    {linecache.getline(file, line).strip()}"
+
+
+def about_variable(mending: Mending, run: FunctionCheck, search: "Search") -> str:
+    """If an edit works on a variable where it is used, the mistake may be where it is set."""
+    (function, edit), *others = mending.edits
+    variable = edit.changes[0].old
+    if others or edit.rank < ADD or edit.is_plain or not isinstance(variable, ast.Name):
+        return ""
+    lines = [
+        node.lineno
+        for node in ast.walk(search.definitions[function])
+        if isinstance(node, ast.Assign) and variable.id in names_under(node).binds
+        if all(node.lineno < change.line for change in edit.changes)
+    ]
+    if not 0 < len(lines) <= MOST_LINES:
+        return ""
+    quoted = "".join(quote(function, line, run) for line in sorted(lines))
+    return f"\\nThat change is to {variable.id}, so look also at where it is set:{quoted}"
 
 
 class Search:
@@ -962,12 +988,24 @@ class Search:
                 count = self.passed(name, edit, self.attempts, gives_up=False)
                 if count == len(self.attempts):
                     return Mending([(name, edit)], self.is_whole(name, edit))
-                if edit.rank in (SWAP, REMOVE) and count > right_before + 1:
+                if edit.is_plain and count > right_before + 1:
                     helpful.append((count, name, edit))
         if not helpful:
-            return None
+            return self.pair_of_edits()
         _, name, edit = max(helpful, key=lambda each: each[0])
         return self.second_edit(name, edit)
+
+    def pair_of_edits(self) -> Mending | None:
+        """In a short function, there is time to try every two of the plainest edits."""
+        name = self.run.practice.name
+        plain = [edit for own, edit in self.edits(CPU_SECONDS) if own == name and edit.is_plain]
+        for one, other in combinations(plain if len(self.attempts) >= FEWEST_FOR_TWO else [], 2):
+            if time.thread_time() > CPU_SECONDS:
+                break
+            both = Edit(one.rank, one.changes + other.changes)
+            if self.passed(name, both, self.attempts) == len(self.attempts):
+                return Mending([(name, both)], self.is_whole(name, both))
+        return None
 
     def second_edit(self, first_name: str, first: Edit) -> Mending | None:
         with first.made():
@@ -997,7 +1035,7 @@ class Search:
         try:
             with edit.made():
                 code = compiled(self.definitions[name])
-        except (SyntaxError, ValueError, TypeError):
+        except (SyntaxError, ValueError, TypeError, IndexError):
             return 0
         return self.runs({name: code}, partial(count_passed, attempts, gives_up))
 
@@ -1145,6 +1183,10 @@ class Part:
         return show(around if self.node.is_Atom and not around.is_Add else self.node, 60)
 
 
+def copy_of(other: Part) -> Change:
+    return lambda _, point: other.value(point, {})
+
+
 def parts_to_change(formula: sp.Expr, targets: Sequence[Target]) -> str:
     """Return a sentence that names the smallest parts whose change is right at every target."""
     try:
@@ -1153,10 +1195,12 @@ def parts_to_change(formula: sp.Expr, targets: Sequence[Target]) -> str:
         return ""
     points = [({name: float(x) for name, x in place.items()}, test) for place, test in targets]
     changes = [*CHANGES, *(each for name in points[0][0] for each in changes_with(name))]
+    copies = [copy_of(part) for part in whole.smallest_first() if part.children]
     give_up = time.process_time() + CPU_SECONDS
     for count in (1, 2) if len(points) >= FEWEST_FOR_TWO else (1,):
+        options = [*changes, *copies] if count == 1 else changes
         for parts in combinations(whole.smallest_first(), count):
-            for chosen in product(changes, repeat=count):
+            for chosen in product(options, repeat=count):
                 if is_mended(whole, dict(zip(parts, chosen, strict=True)), points):
                     return in_words(parts, whole)
             if time.process_time() > give_up:
@@ -1649,12 +1693,16 @@ class Change(NamedTuple):
     place: int | None  # its place in the field, if that is a list
     make: Callable[[], Any]
 
+    @property
+    def old(self) -> Any:
+        value = getattr(self.node, self.field)
+        return value if self.place is None else value[self.place]
+
     @contextlib.contextmanager
     def made(self) -> Iterator[None]:
         before, value = getattr(self.node, self.field), self.make()
         if isinstance(value, ast.expr):
-            old = before if self.place is None else before[self.place]
-            ast.fix_missing_locations(ast.copy_location(value, old))
+            ast.fix_missing_locations(ast.copy_location(value, self.old))
         if self.place is not None:
             value = [*before[: self.place], value, *before[self.place + 1 :]]
         setattr(self.node, self.field, value)
@@ -1669,6 +1717,7 @@ class Edit(NamedTuple):
 
     rank: int
     changes: list[Change]
+    is_plain: bool = False  # it swaps or removes something, and adds nothing
     kinds: tuple[object, ...] = ()  # edits that share one of these are the same, in other places
 
     @contextlib.contextmanager
@@ -1680,17 +1729,21 @@ class Edit(NamedTuple):
 
 
 def setting(rank: int, line: int, node: ast.AST, field: str, value: Any) -> Edit:
-    return Edit(rank, [Change(line, node, field, None, lambda: value)])
+    return Edit(rank, [Change(line, node, field, None, lambda: value)], rank <= REMOVE)
 
 
 def edits_of(definition: ast.FunctionDef) -> list[Edit]:
     """List a function's edits, the likeliest first."""
     edits = list(single_edits(definition))
-    alike: dict[object, list[Change]] = defaultdict(list)
+    alike: dict[object, list[Edit]] = defaultdict(list)
     for edit in edits:
         for kind in edit.kinds:
-            alike[kind] += edit.changes
-    repeated = [Edit(REPEATED, each) for each in alike.values() if 1 < len(each) <= MOST_REPEATS]
+            alike[kind].append(edit)
+    repeated = [
+        Edit(REPEATED, [edit.changes[0] for edit in same], same[0].is_plain)
+        for same in alike.values()
+        if 1 < len(same) <= MOST_REPEATS
+    ]
     return sorted([*edits, *repeated], key=lambda edit: edit.rank)
 
 
@@ -1722,7 +1775,7 @@ def field_edits(node: ast.AST, field: str, child: Any, names: list[str]) -> Iter
             for place, (rank, make) in enumerate(replacements(item, names)):
                 kinds: list[object] = [(text, place)] if rank <= ADD else []
                 kinds += [(shape, place)] if rank == SWAP else []
-                yield Edit(rank, [change(make)], tuple(kinds))
+                yield Edit(rank, [change(make)], rank <= REMOVE, tuple(kinds))
         elif isinstance(item, ast.Name):  # the result is stored under the wrong name
             yield from (Edit(RENAME, [change(partial(changed, item, id=name))]) for name in names)
     if field in ("elts", "args") and isinstance(child, list) and 1 < len(child) <= MOST_SHUFFLED:
@@ -1765,16 +1818,23 @@ def block_edits(node: ast.AST, field: str, block: list[ast.stmt]) -> Iterator[Ed
 
 
 def restatements(statement: ast.stmt) -> Iterator[ast.stmt]:
-    """Turn = into += and back, or keep a result that is thrown away."""
+    """Turn = into += and back, or keep a result that is thrown away or is not carried on."""
     match statement:
         case ast.Assign([ast.Name() | ast.Subscript() as target], value):
             yield ast.AugAssign(target, ast.Add(), value)
             yield ast.AugAssign(target, ast.Mult(), value)
+            for name in names_read(value) if isinstance(value, ast.Call) else ():
+                yield ast.Assign([target, ast.Name(name, ast.Store())], value)
         case ast.AugAssign(target, _, value):
             yield ast.Assign([target], value)
         case ast.Expr(value):
-            for name in sorted(set(map(read_by, ast.walk(value))) - {""}):
-                yield ast.Assign([ast.Name(name, ast.Store())], value)
+            yield from (
+                ast.Assign([ast.Name(name, ast.Store())], value) for name in names_read(value)
+            )
+
+
+def names_read(node: ast.expr) -> list[str]:
+    return sorted(set(map(read_by, ast.walk(node))) - {""})
 
 
 def bracket_moves(node: ast.expr) -> Iterator[ast.expr]:
@@ -2914,7 +2974,9 @@ def diagnose(
     if not all(has_output(trial.got) for trial in trials):
         return [wrong_parts(shown, parts_of([shown])), region]
     if relation := relation_in(trials, parameters):
-        return [f"On every input tried, your result {relation}.", region]
+        is_everywhere = relation.startswith(CONSTANT) or not any(each.is_right for each in trials)
+        where = "On every input tried" if is_everywhere else "Wherever it is wrong"
+        return [f"{where}, your result {relation}.", region]
     parts = parts_of(trials)
     found = list(about_parts(trials, parts, parameters)) or [wrong_parts(shown, parts)]
     return [*found, about_ends(trials), like_a_slip(trials, at, parameters, slips), region]
@@ -4076,12 +4138,16 @@ def opaque(value: object, may_be_right: bool = False) -> Opaque:
 
 
 def holds_objects(value: object) -> bool:
-    """Whether any part of a value is not data."""
-    if isinstance(value, dict):
-        value = list(value.values())
-    if isinstance(value, list | tuple):
-        return any(map(holds_objects, value))
-    return isinstance(value, Opaque | Live)
+    """Whether any part of a value is not data. A test's own list may have come to hold itself."""
+    waiting, seen = [value], set()
+    while waiting:
+        if isinstance(part := waiting.pop(), Opaque | Live):
+            return True
+        if isinstance(part, list | tuple | dict) and id(part) not in seen:
+            seen.add(id(part))
+            parts = part.values() if isinstance(part, dict) else part
+            waiting += [each for each in parts if type(each) not in (int, float, str)]
+    return False
 
 
 def hold_if_unreadable(got: object) -> None:
@@ -4394,6 +4460,9 @@ CHANGES: dict[str, Callable[[Any], Any]] = {
     "is the transpose of the right one": lambda want: want.T,
     "has the right entries in reverse order": lambda want: want[::-1] if want.ndim else want,
     "has lost its minus signs": np.abs,
+    "is the square of what it should be": np.square,
+    "is the square root of what it should be": np.sqrt,
+    "is 1 divided by what it should be": np.reciprocal,
     "has lost what follows the decimal point": np.trunc,
     "is rounded down to whole numbers": np.floor,
     "is rounded to whole numbers": np.round,
@@ -4831,8 +4900,8 @@ def leaf(value: Any) -> str:
             return str(formula_printer()({"order": "none", "full_prec": False}).doprint(value))
         except Exception:
             return "a formula"
-    has_address = type(value).__repr__ is object.__repr__
-    return f"<a {type(value).__name__}>" if has_address else repr(value)
+    has_address = " object at 0x" in (text := repr(value)) and not isinstance(value, str | bytes)
+    return f"<a {type(value).__name__}>" if has_address else text
 
 
 @cache

@@ -179,7 +179,7 @@ class Answer(NeverSent):
     def each(self, inputs: Iterable[Any]) -> Iterator[tuple[Arguments, Any]]:
         """Call the function on all the inputs at once, and yield each input with its output."""
         given = list(map(as_arguments, inputs))
-        for call in self.outcomes(given, list(map(encode_if_small, given)), needs_objects=True):
+        for call in self.outcomes(given, list(map(encode_if_small, given)), needs_more=True):
             # A copy, because the test may pass it to a reference, and later students get it too.
             yield deepcopy(call.arguments), call.got
 
@@ -189,7 +189,7 @@ class Answer(NeverSent):
         self.is_complete |= cases.complete
         self.expected |= cases.expected
         wants = dict(zip(map(id, cases.inputs), cases.wanted, strict=True))
-        for call in self.outcomes(cases.inputs, cases.sent, watched, bool(cases.compare)):
+        for call in self.outcomes(cases.inputs, cases.sent, watched, cases.needs_more):
             want = wants[id(call.arguments)]
             if cases.compare:
                 expect_by(cases.compare, call.got, want)
@@ -211,9 +211,12 @@ class Answer(NeverSent):
         inputs: Sequence[Arguments],
         sent: list[bytes],
         watched: tuple[int, ...] = (),
-        needs_objects: bool = False,
+        needs_more: bool = False,
     ) -> Iterator[Outcome]:
-        """Yield each call. Raise Wrong at one that failed. Those on small data take one trip."""
+        """Yield each call. Raise Wrong at one that failed. Those on small data take one trip.
+
+        With `needs_more`, a call is made again if its output is large or is not all data.
+        """
         if self.stopped:
             raise self.stopped
         self.require_function()
@@ -221,7 +224,7 @@ class Answer(NeverSent):
         is_batch = all(each for _, each in pairs) and not (self.terms.hears or self.terms.folder)
         batch = self.in_one_trip(pairs, watched) if is_batch and pairs else [None] * len(pairs)
         for (arguments, encoded), call in zip(pairs, batch, strict=True):
-            if not call or is_too_large(call.got) or (needs_objects and holds_objects(call.got)):
+            if not call or (needs_more and (is_too_large(call.got) or holds_objects(call.got))):
                 call = self.on_its_own(arguments, encoded, watched)
             self.current = call  # for as long as the test is looking at it
             if isinstance(call.got, Failure):

@@ -63,6 +63,11 @@ class Cases(NeverSent):
         return [(shared_want if each.sent else want_for)(self.reference, each) for each in inputs]
 
     @cached_property
+    def needs_more(self) -> bool:
+        """Whether a right output may be large, or may be an object."""
+        return bool(self.compare) or not all(map(encode_if_small, self.wanted))
+
+    @cached_property
     def largest(self) -> float:
         return largest_in(self.wanted)
 

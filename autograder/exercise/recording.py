@@ -164,7 +164,7 @@ class Recorder(Answer):
         inputs: Sequence[Arguments],
         sent: list[bytes],
         watched: tuple[int, ...] = (),
-        needs_objects: bool = False,
+        needs_more: bool = False,
     ) -> Iterator[Outcome]:
         if self.terms.hears or self.terms.folder:
             raise TypeError

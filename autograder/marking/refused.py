@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from autograder.exercise.score import Exercise, unscored
 from autograder.marking.run import Run
+from autograder.marking.sitting import UNNUMBERED
 from autograder.notebook.code import changed_by, names_in, names_under, tools_in, tree_of
 from autograder.notebook.master import MasterCell
 from autograder.notebook.repair import Placed
@@ -62,7 +63,7 @@ def describe(refusal: Refusal, seen: str) -> str:
 def refusals_behind(check: MasterCell, run: Run) -> Iterator[Refusal]:
     """Yield the refusals in a check, in its answer, and in the cells that they depend on."""
     found, labels = run.conditions.refusals, run.conditions.labels
-    met = list(found.get(check.name, []))
+    met = [*found.get(check.name, []), *(found.get(UNNUMBERED, []) if check.module else ())]
     for placed in cells_behind(check, run):
         # A given cell that carries on after a refusal does so for the master too.
         if placed.is_students or placed.master_cell is check or run.failure_in(placed):

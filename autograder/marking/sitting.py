@@ -19,6 +19,7 @@ from autograder.sandbox.refusals import Refusals
 from autograder.sandbox.session import Session
 from autograder.values.failures import NOT_CALLABLE, STOPPED, Failure, OutOfPatience, Stopped
 
+UNNUMBERED = "0"  # the label of a cell that the grader adds
 MAX_STOPS = 25
 MOST_FILES_READ = 50
 WALL_LIMITS_IN_ALL = 60
@@ -103,7 +104,7 @@ class Sitting:
         imports_a_module = any(each[:-3] in imports_in(placed.cell.source) for each in modules)
         request = Execute(
             placed.cell.source,
-            self.conditions.labels.get(placed, "0"),
+            self.conditions.labels.get(placed, UNNUMBERED),
             placed.is_students or imports_a_module,
             cuts.get(placed),
             placed.is_given or imports_a_module,

@@ -13,15 +13,17 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import combinations
 from types import CodeType, FrameType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from autograder.notebook.code import names_under
 from autograder.practice.data import unflat
 from autograder.practice.functions import Attempt, Function, FunctionCheck
 from autograder.practice.limits import TimeUp, run_within
-from autograder.practice.mutations import REMOVE, SWAP, Edit, edits_of
+from autograder.practice.mutations import ADD, Edit, edits_of
 from autograder.practice.safety import (
     Runaway,
     could_explode,
@@ -40,8 +42,10 @@ CPU_SECONDS = 0.9
 SECONDS_FOR_A_SECOND_EDIT = 0.4
 WALL_SECONDS = 4  # for one copy that hangs, or a busy machine
 FEWEST_INPUTS = 4  # with fewer, too many edits would pass by chance
+FEWEST_FOR_TWO = 8
 FEWEST_STEPS = 3_000  # lines that a copy may run, on top of three times the original's
 STEPS_ALL_MEASURED = 300
+MOST_LINES = 3
 FILE = "<edited copy>"
 
 
@@ -70,18 +74,17 @@ def line_to_edit(run: FunctionCheck) -> str:
     finally:
         random.setstate(states[0])
         np.random.set_state(states[1])
-    return in_words(found, run) if found else ""
+    return in_words(found, run) + about_variable(found, run, search) if found else ""
 
 
 def in_words(mending: Mending, run: FunctionCheck) -> str:
     changes = [(name, change.line) for name, edit in mending.edits for change in edit.changes]
     places, quoted = [], ""
     for name, line in sorted(set(changes)):
-        file = inspect.unwrap(run.names[name]).__code__.co_filename
         places.append(
             place_of(Failure("", "", name, line, file=run.practice.module), run.practice.name)
         )
-        quoted += f"\n    {linecache.getline(file, line).strip()}"
+        quoted += quote(name, line, run)
     if len(changes) == 1:
         subject, ending = "One small change", "s"
     else:
@@ -90,6 +93,29 @@ def in_words(mending: Mending, run: FunctionCheck) -> str:
     if not mending.is_whole:
         effect = f"mend{ending} that, though another input fails in another way"
     return f"{subject} on {listed(places)} {effect}:{quoted}"
+
+
+def quote(function: str, line: int, run: FunctionCheck) -> str:
+    file = inspect.unwrap(run.names[function]).__code__.co_filename
+    return f"\n    {linecache.getline(file, line).strip()}"
+
+
+def about_variable(mending: Mending, run: FunctionCheck, search: "Search") -> str:
+    """If an edit works on a variable where it is used, the mistake may be where it is set."""
+    (function, edit), *others = mending.edits
+    variable = edit.changes[0].old
+    if others or edit.rank < ADD or edit.is_plain or not isinstance(variable, ast.Name):
+        return ""
+    lines = [
+        node.lineno
+        for node in ast.walk(search.definitions[function])
+        if isinstance(node, ast.Assign) and variable.id in names_under(node).binds
+        if all(node.lineno < change.line for change in edit.changes)
+    ]
+    if not 0 < len(lines) <= MOST_LINES:
+        return ""
+    quoted = "".join(quote(function, line, run) for line in sorted(lines))
+    return f"\nThat change is to {variable.id}, so look also at where it is set:{quoted}"
 
 
 class Search:
@@ -116,12 +142,24 @@ class Search:
                 count = self.passed(name, edit, self.attempts, gives_up=False)
                 if count == len(self.attempts):
                     return Mending([(name, edit)], self.is_whole(name, edit))
-                if edit.rank in (SWAP, REMOVE) and count > right_before + 1:
+                if edit.is_plain and count > right_before + 1:
                     helpful.append((count, name, edit))
         if not helpful:
-            return None
+            return self.pair_of_edits()
         _, name, edit = max(helpful, key=lambda each: each[0])
         return self.second_edit(name, edit)
+
+    def pair_of_edits(self) -> Mending | None:
+        """In a short function, there is time to try every two of the plainest edits."""
+        name = self.run.practice.name
+        plain = [edit for own, edit in self.edits(CPU_SECONDS) if own == name and edit.is_plain]
+        for one, other in combinations(plain if len(self.attempts) >= FEWEST_FOR_TWO else [], 2):
+            if time.thread_time() > CPU_SECONDS:
+                break
+            both = Edit(one.rank, one.changes + other.changes)
+            if self.passed(name, both, self.attempts) == len(self.attempts):
+                return Mending([(name, both)], self.is_whole(name, both))
+        return None
 
     def second_edit(self, first_name: str, first: Edit) -> Mending | None:
         with first.made():
@@ -151,7 +189,7 @@ class Search:
         try:
             with edit.made():
                 code = compiled(self.definitions[name])
-        except (SyntaxError, ValueError, TypeError):
+        except (SyntaxError, ValueError, TypeError, IndexError):
             return 0
         return self.runs({name: code}, partial(count_passed, attempts, gives_up))
 

@@ -89,6 +89,10 @@ class Part:
         return show(around if self.node.is_Atom and not around.is_Add else self.node, 60)
 
 
+def copy_of(other: Part) -> Change:
+    return lambda _, point: other.value(point, {})
+
+
 def parts_to_change(formula: sp.Expr, targets: Sequence[Target]) -> str:
     """Return a sentence that names the smallest parts whose change is right at every target."""
     try:
@@ -97,10 +101,12 @@ def parts_to_change(formula: sp.Expr, targets: Sequence[Target]) -> str:
         return ""
     points = [({name: float(x) for name, x in place.items()}, test) for place, test in targets]
     changes = [*CHANGES, *(each for name in points[0][0] for each in changes_with(name))]
+    copies = [copy_of(part) for part in whole.smallest_first() if part.children]
     give_up = time.process_time() + CPU_SECONDS
     for count in (1, 2) if len(points) >= FEWEST_FOR_TWO else (1,):
+        options = [*changes, *copies] if count == 1 else changes
         for parts in combinations(whole.smallest_first(), count):
-            for chosen in product(changes, repeat=count):
+            for chosen in product(options, repeat=count):
                 if is_mended(whole, dict(zip(parts, chosen, strict=True)), points):
                     return in_words(parts, whole)
             if time.process_time() > give_up:

@@ -44,12 +44,16 @@ class Change(NamedTuple):
     place: int | None  # its place in the field, if that is a list
     make: Callable[[], Any]
 
+    @property
+    def old(self) -> Any:
+        value = getattr(self.node, self.field)
+        return value if self.place is None else value[self.place]
+
     @contextlib.contextmanager
     def made(self) -> Iterator[None]:
         before, value = getattr(self.node, self.field), self.make()
         if isinstance(value, ast.expr):
-            old = before if self.place is None else before[self.place]
-            ast.fix_missing_locations(ast.copy_location(value, old))
+            ast.fix_missing_locations(ast.copy_location(value, self.old))
         if self.place is not None:
             value = [*before[: self.place], value, *before[self.place + 1 :]]
         setattr(self.node, self.field, value)
@@ -64,6 +68,7 @@ class Edit(NamedTuple):
 
     rank: int
     changes: list[Change]
+    is_plain: bool = False  # it swaps or removes something, and adds nothing
     kinds: tuple[object, ...] = ()  # edits that share one of these are the same, in other places
 
     @contextlib.contextmanager
@@ -75,17 +80,21 @@ class Edit(NamedTuple):
 
 
 def setting(rank: int, line: int, node: ast.AST, field: str, value: Any) -> Edit:
-    return Edit(rank, [Change(line, node, field, None, lambda: value)])
+    return Edit(rank, [Change(line, node, field, None, lambda: value)], rank <= REMOVE)
 
 
 def edits_of(definition: ast.FunctionDef) -> list[Edit]:
     """List a function's edits, the likeliest first."""
     edits = list(single_edits(definition))
-    alike: dict[object, list[Change]] = defaultdict(list)
+    alike: dict[object, list[Edit]] = defaultdict(list)
     for edit in edits:
         for kind in edit.kinds:
-            alike[kind] += edit.changes
-    repeated = [Edit(REPEATED, each) for each in alike.values() if 1 < len(each) <= MOST_REPEATS]
+            alike[kind].append(edit)
+    repeated = [
+        Edit(REPEATED, [edit.changes[0] for edit in same], same[0].is_plain)
+        for same in alike.values()
+        if 1 < len(same) <= MOST_REPEATS
+    ]
     return sorted([*edits, *repeated], key=lambda edit: edit.rank)
 
 
@@ -117,7 +126,7 @@ def field_edits(node: ast.AST, field: str, child: Any, names: list[str]) -> Iter
             for place, (rank, make) in enumerate(replacements(item, names)):
                 kinds: list[object] = [(text, place)] if rank <= ADD else []
                 kinds += [(shape, place)] if rank == SWAP else []
-                yield Edit(rank, [change(make)], tuple(kinds))
+                yield Edit(rank, [change(make)], rank <= REMOVE, tuple(kinds))
         elif isinstance(item, ast.Name):  # the result is stored under the wrong name
             yield from (Edit(RENAME, [change(partial(changed, item, id=name))]) for name in names)
     if field in ("elts", "args") and isinstance(child, list) and 1 < len(child) <= MOST_SHUFFLED:
@@ -160,16 +169,23 @@ def block_edits(node: ast.AST, field: str, block: list[ast.stmt]) -> Iterator[Ed
 
 
 def restatements(statement: ast.stmt) -> Iterator[ast.stmt]:
-    """Turn = into += and back, or keep a result that is thrown away."""
+    """Turn = into += and back, or keep a result that is thrown away or is not carried on."""
     match statement:
         case ast.Assign([ast.Name() | ast.Subscript() as target], value):
             yield ast.AugAssign(target, ast.Add(), value)
             yield ast.AugAssign(target, ast.Mult(), value)
+            for name in names_read(value) if isinstance(value, ast.Call) else ():
+                yield ast.Assign([target, ast.Name(name, ast.Store())], value)
         case ast.AugAssign(target, _, value):
             yield ast.Assign([target], value)
         case ast.Expr(value):
-            for name in sorted(set(map(read_by, ast.walk(value))) - {""}):
-                yield ast.Assign([ast.Name(name, ast.Store())], value)
+            yield from (
+                ast.Assign([ast.Name(name, ast.Store())], value) for name in names_read(value)
+            )
+
+
+def names_read(node: ast.expr) -> list[str]:
+    return sorted(set(map(read_by, ast.walk(node))) - {""})
 
 
 def bracket_moves(node: ast.expr) -> Iterator[ast.expr]:

@@ -18,7 +18,7 @@ from autograder.sandbox.fork_server import ForkServer, NoSandbox
 from autograder.sandbox.layout import FLAT, Layout
 from autograder.sandbox.messages import Call, Channel, Execute, Reply, Request, Take
 from autograder.sandbox.refusals import RefusalLog, Refusals
-from autograder.sandbox.watch import MEGABYTE, TICK, TooMany, Watch
+from autograder.sandbox.watch import MEGABYTE, TooMany, Watch
 from autograder.values.failures import OutOfPatience, Stopped
 
 REPLIES = msgspec.msgpack.Decoder(Reply)
@@ -128,13 +128,13 @@ class Session:
         for listener in self.listeners:
             poll.register(listener, select.POLLIN)
         while True:
-            events = dict(poll.poll(TICK * 1000))
+            events = dict(poll.poll(max(0, self.watch.next_tick - time.monotonic()) * 1000))
             if time.monotonic() > self.deadline:
                 raise OutOfPatience("The notebook as a whole ran for too long to be marked.")
             if self.listeners and events.get(self.listeners[0], 0) & select.POLLIN:
                 self.supervise()
-            self.watch.tick()
-            if self.connection.fileno() in events:
+            self.watch.tick(is_ready := self.connection.fileno() in events)
+            if is_ready:
                 return
 
     def supervise(self) -> None:

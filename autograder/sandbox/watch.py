@@ -46,17 +46,18 @@ class Watch:
                     found.append(psutil.Process(pid))
         return found
 
-    def tick(self) -> None:
+    def tick(self, is_ready: bool = False) -> None:
         """Check every limit, at most once a TICK, and raise Stopped if one is passed.
 
-        Time spent waiting for a busy processor counts towards neither time limit.
+        Time spent waiting for a busy processor counts towards neither time limit. Nor is a shell
+        asleep if it `is_ready`, and so is waiting for the grader.
         """
         if time.monotonic() < self.next_tick:
             return
         cpu, is_busy = self.measure()
         if self.cpu_at_start is None:
             self.cpu_at_start = cpu - TICK
-        if not is_busy:
+        if not (is_busy or is_ready):
             self.asleep += TICK
         if cpu - self.cpu_at_start > self.limits.cpu_seconds:
             limit = f"the time limit of {self.limits.cpu_seconds:g} s"

@@ -65,7 +65,9 @@ def diagnose(
     if not all(has_output(trial.got) for trial in trials):
         return [wrong_parts(shown, parts_of([shown])), region]
     if relation := relation_in(trials, parameters):
-        return [f"On every input tried, your result {relation}.", region]
+        is_everywhere = relation.startswith(CONSTANT) or not any(each.is_right for each in trials)
+        where = "On every input tried" if is_everywhere else "Wherever it is wrong"
+        return [f"{where}, your result {relation}.", region]
     parts = parts_of(trials)
     found = list(about_parts(trials, parts, parameters)) or [wrong_parts(shown, parts)]
     return [*found, about_ends(trials), like_a_slip(trials, at, parameters, slips), region]

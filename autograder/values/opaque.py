@@ -49,12 +49,16 @@ def opaque(value: object, may_be_right: bool = False) -> Opaque:
 
 
 def holds_objects(value: object) -> bool:
-    """Whether any part of a value is not data."""
-    if isinstance(value, dict):
-        value = list(value.values())
-    if isinstance(value, list | tuple):
-        return any(map(holds_objects, value))
-    return isinstance(value, Opaque | Live)
+    """Whether any part of a value is not data. A test's own list may have come to hold itself."""
+    waiting, seen = [value], set()
+    while waiting:
+        if isinstance(part := waiting.pop(), Opaque | Live):
+            return True
+        if isinstance(part, list | tuple | dict) and id(part) not in seen:
+            seen.add(id(part))
+            parts = part.values() if isinstance(part, dict) else part
+            waiting += [each for each in parts if type(each) not in (int, float, str)]
+    return False
 
 
 def hold_if_unreadable(got: object) -> None:

@@ -94,8 +94,8 @@ def leaf(value: Any) -> str:
             return str(formula_printer()({"order": "none", "full_prec": False}).doprint(value))
         except Exception:
             return "a formula"
-    has_address = type(value).__repr__ is object.__repr__
-    return f"<a {type(value).__name__}>" if has_address else repr(value)
+    has_address = " object at 0x" in (text := repr(value)) and not isinstance(value, str | bytes)
+    return f"<a {type(value).__name__}>" if has_address else text
 
 
 @cache

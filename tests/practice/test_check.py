@@ -180,6 +180,32 @@ def test_the_line_of_a_small_mistake_is_named_but_not_the_edit(checked_as):
     assert "One small change on line 4" in said and "item < n" not in said
 
 
+@pytest.mark.parametrize(
+    "name, code, words",
+    [
+        ("both", "s = 2 * a - b\nt = a - b\nreturn s, t", "Small changes on line 2 and line 3"),
+        (
+            "scaled",
+            "top = M[:1] / k\nrest = M[1:] / k\nreturn np.vstack([top, rest])",
+            "line 2 and line 3",
+        ),
+        (
+            "scaled",
+            "return k * np.minimum(M, 1)",
+            "entries tried, it fails just where M is more than 1",
+        ),
+        ("slope", "ReLU(w * x) * w - w**2", "Two small changes, in "),
+    ],
+)
+def test_a_repeated_or_double_mistake_is_placed(checked_as, name, code, words):
+    assert words in checked_as(name, code)
+
+
+def test_the_search_survives_an_edit_that_puts_a_list_inside_itself(checked_as):
+    code = "out = []\nfor row in M:\n    out.append(np.sin(row))\nreturn np.array(out)"
+    assert checked_as("scaled", code).startswith("✗ scaled(")
+
+
 def test_the_part_of_a_formula_to_change_is_named(checked_as):
     said = checked_as("slope", "ReLU(w * x) * x + 2 * w**2")
     assert "One small change in 2*w**2 makes it right" in said

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from tests.kernels import kernel_in, student_in
+from tests.objects.labs import Exercise, make_course
 from tests.pushing import hooked
 from tests.support import Work, grade, run
 from tests.tiny import configure
@@ -230,6 +231,34 @@ def test_the_inputs_of_a_parametrized_test_are_held_back_together(checked):
     run("foldlab", "build", cwd=checked)
     shown = {case[0]["tuple"][0] for case in data_of(checked, "triple")["cases"]}
     assert 14 in shown and 7781 not in shown
+
+
+@pytest.mark.parametrize(
+    "kind, right, other, wrong",
+    [
+        ("formula", "n * sp.Symbol('t') ** 2", "n * (t + 1) ** 2 - n * (2 * t + 1)", "n * t"),
+        (
+            "table",
+            "pd.Series([0.5, 2], ['a', 'b'])",
+            "pd.Series({'a': 0.5, 'b': 2})",
+            "pd.Series({'a': 0.5, 'b': 3})",
+        ),
+    ],
+)
+def test_a_table_and_a_returned_formula_are_judged(tmp_path, kind, right, other, wrong):
+    form = "def it(n): return {}" if kind == "formula" else "it = {}"
+    test = (
+        f"for n in (2, 3): expect(answer(n), {right})"
+        if kind == "formula"
+        else f"expect(answer.value, {right})"
+    )
+    exercises = {"it": Exercise(form.format(right), test, {})}
+    course = make_course(
+        tmp_path, exercises, "import pandas as pd, sympy as sp\nt = sp.Symbol('t')"
+    )
+    with student_in(course, tmp_path / "student") as run_cell:
+        assert run_cell(f'{form.format(other)}\ncheck("it")').startswith("✓")
+        assert run_cell(f'{form.format(wrong)}\ncheck("it")').startswith("✗")
 
 
 def test_plain_asserts_are_derived_too(checked, tmp_path):
