@@ -2512,7 +2512,7 @@ import numpy as np
 from foldlab_practice.values import tables
 from foldlab_practice.values.arrays import LARGEST, doubtful_places, is_large, largest_entry
 from foldlab_practice.values.flat import ARRAY_TYPES, Budget, Column, Members, flatten, simplify
-from foldlab_practice.values.libraries import as_array, is_from, is_table
+from foldlab_practice.values.libraries import as_array, is_from, is_table, is_tensor
 from foldlab_practice.values.opaque import Live, Opaque, hold_if_unreadable, opaque
 from foldlab_practice.values.show import show
 from foldlab_practice.values.tolerance import as_fraction, is_close
@@ -2585,7 +2585,7 @@ def plain(value: Any) -> Any:
         return value._as_data()
     if isinstance(value, np.ndarray) and value.dtype.str in ARRAY_TYPES:
         return value.tolist()
-    simpler = as_array(value) if is_from(value, "torch", "Tensor") else simplify(value)
+    simpler = as_array(value) if is_tensor(value) else simplify(value)
     return value if simpler is value else plain(simpler)
 
 
@@ -3201,7 +3201,14 @@ import numpy as np
 
 from foldlab_practice.values import tables
 from foldlab_practice.values.arguments import Keywords
-from foldlab_practice.values.libraries import as_array, is_array_like, is_from, is_function, is_table
+from foldlab_practice.values.libraries import (
+    as_array,
+    is_array_like,
+    is_from,
+    is_function,
+    is_table,
+    is_tensor,
+)
 from foldlab_practice.values.opaque import FUNCTION, Live, Opaque, opaque
 
 MAX_BYTES = 2_000_000
@@ -3329,11 +3336,7 @@ def simplify(value: Any) -> Any:
         return simplify_array(value)
     if isinstance(value, Live):
         return value
-    if (
-        isinstance(value, complex | Fraction)
-        or is_table(value)
-        or is_from(value, "torch", "Tensor")
-    ):
+    if isinstance(value, complex | Fraction) or is_table(value) or is_tensor(value):
         return value
     if is_from(value, "sympy", "Basic", "MatrixBase"):
         from foldlab_practice.values import trees
@@ -3410,7 +3413,7 @@ def take_apart_other(value: Any) -> tuple[str, Iterable[Any]] | Opaque:
         return "formula", trees.to_postfix(value)
     if is_from(value, "pandas", "Series", "DataFrame", "Interval", "Period"):
         return tables.take_apart(value)
-    if is_from(value, "torch", "Tensor"):
+    if is_tensor(value):
         return "tensor", [*tensor_parts(value), value.grad if value.is_leaf else None]
     if isinstance(value, date):
         return "datetime" if isinstance(value, datetime) else "date", [value.isoformat()]
@@ -3928,6 +3931,10 @@ def is_table(value: object) -> bool:
     return is_from(value, "pandas", "Series", "DataFrame")
 
 
+def is_tensor(value: object) -> bool:
+    return is_from(value, "torch", "Tensor")
+
+
 def is_function(value: object) -> bool:
     """Whether a value is code. A polynomial can be called too, but it is data."""
     return callable(value) and not (isinstance(value, np.poly1d) or is_from(value, "sympy", "Poly"))
@@ -4433,7 +4440,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from foldlab_practice.values.compare import SEQUENCES, difference, plain
+from foldlab_practice.values.libraries import is_table
 from foldlab_practice.values.show import show
+from foldlab_practice.values.tables import labels
 from foldlab_practice.values.verdicts import Hold
 
 
@@ -4504,6 +4513,8 @@ def is_swapped(got: Any, want: Any) -> bool:
 def blocks_in(got: Any, want: Any, arguments: Sequence[Any]) -> Iterator[Block]:
     """Pair up the arrays in two outputs. Raise ValueError or TypeError if they are not numbers."""
     got, want = plain(got), plain(want)
+    if is_table(want) and not (is_table(got) and is_same(labels(got), labels(want))):
+        raise TypeError("its numbers cannot be paired with the right ones")
     try:
         yield Block(as_numbers(got), as_numbers(want), arguments)
     except ValueError:  # its parts differ in shape
@@ -4816,7 +4827,7 @@ from typing import Any
 import numpy as np
 
 from foldlab_practice.values import tables
-from foldlab_practice.values.libraries import as_array, is_from, is_table
+from foldlab_practice.values.libraries import as_array, is_from, is_table, is_tensor
 from foldlab_practice.values.opaque import Live, Opaque
 
 MOST_LISTED = 1_000
@@ -4834,7 +4845,7 @@ def show(value: Any, limit: int = 300) -> str:
 
 def pieces(value: Any) -> Iterator[str]:
     """Yield the text bit by bit, so that `show` can stop early on a large value."""
-    if is_from(value, "torch", "Tensor"):
+    if is_tensor(value):
         value = as_array(value)
     if isinstance(value, np.ndarray) and value.size > MOST_LISTED:
         yield f"an array of shape {value.shape}"
@@ -4844,11 +4855,9 @@ def pieces(value: Any) -> Iterator[str]:
     elif is_table(value) and value.size > MOST_LISTED:
         yield f"a {type(value).__name__} of shape {value.shape}"
     elif is_table(value):
-        yield f"a {type(value).__name__} of "
+        labels = (f"{word} {show(axis, 80)}" for word, axis in tables.labels(value).items())
+        yield f"a {type(value).__name__} with the {' and '.join(labels)}: "
         yield from pieces(tables.cells(value))
-        for word, labels in tables.labels(value).items():
-            yield f", {word} "
-            yield from pieces(labels)
     elif isinstance(value, dict):
         yield "{"
         for index, (key, item) in enumerate(value.items()):
@@ -4900,8 +4909,9 @@ def leaf(value: Any) -> str:
             return str(formula_printer()({"order": "none", "full_prec": False}).doprint(value))
         except Exception:
             return "a formula"
-    has_address = " object at 0x" in (text := repr(value)) and not isinstance(value, str | bytes)
-    return f"<a {type(value).__name__}>" if has_address else text
+    text = repr(value)
+    is_unreadable = ("\\n" in text or " at 0x" in text) and not isinstance(value, str | bytes)
+    return f"<a {type(value).__name__}>" if is_unreadable else text
 
 
 @cache

@@ -47,6 +47,8 @@ class Answer(NeverSent):
         self.held_back = held_back
         self.expected: dict[bytes, Expected] = {}  # by input, where a test has one right output
         self.is_complete = False  # whether a test said that it tries every possible input
+        self.has_own_comparison = False
+        self.has_read_files = False
         self.check = check
         self.name = check.name
         self.parameters = check.parameters
@@ -59,7 +61,7 @@ class Answer(NeverSent):
         self.current: Outcome | None = None  # the call that a failure now would be about
         self.stopped: Stopped | None = None  # set once a call has hung or crashed
         self.unusable: Wrong | None = None  # why the current test could not call it
-        self.terms = Terms(is_shown=is_shown, is_class=check.is_class)
+        self.terms = Terms(is_shown=is_shown, is_class=check.is_class, parameters=self.parameters)
         self.link: Link | None = None  # the current or last test's, if it has needed one
         self.cleanups = ExitStack()
 
@@ -159,6 +161,7 @@ class Answer(NeverSent):
 
     def file(self, name: str) -> Path:
         """Copy out a file that the student's code wrote in its own folder."""
+        self.has_read_files = True
         event = self.take(CALL, Path.read_bytes, Path(name))
         assert self.link
         self.link.events.pop()  # it is the grader's own step, and not one of the student's
@@ -187,6 +190,7 @@ class Answer(NeverSent):
         """Check the function's outputs, and that it leaves the `unchanged` parameters alone."""
         watched = tuple(map(self.parameters.index, unchanged))
         self.is_complete |= cases.complete
+        self.has_own_comparison |= bool(cases.compare)
         self.expected |= cases.expected
         wants = dict(zip(map(id, cases.inputs), cases.wanted, strict=True))
         for call in self.outcomes(cases.inputs, cases.sent, watched, cases.needs_more):

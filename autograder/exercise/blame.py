@@ -15,9 +15,8 @@ from autograder.course import Course
 from autograder.exercise.answer import Answer
 from autograder.notebook.code import FUNCTIONS, bound_by, read_by, tree_of
 from autograder.objects.link import is_a_name_of_data
-from autograder.objects.sharing import is_tensor
 from autograder.values.failures import Stopped
-from autograder.values.libraries import is_table
+from autograder.values.libraries import is_table, is_tensor
 from autograder.values.verdicts import Wrong
 
 ASSERTION_HELPERS = (
@@ -35,7 +34,7 @@ ASSERTION_HELPERS = (
 MISUSES = {
     TypeError: r"is not callable|NoneType",
     ValueError: r"values to unpack|not be broadcast|inconsistent numbers of samples",
-    IndexError: r"(list|tuple) index out of range|out of bounds|too many indices",
+    IndexError: r"(list|tuple) index out of range|out of bounds|too many indices|^Dimension",
     RuntimeError: r"must match the size of tensor",
 }
 DATA = (NoneType, int, float, Fraction, str, list, tuple, dict, set, np.ndarray)
@@ -87,6 +86,10 @@ def misuse_in(error: BaseException, answer: Answer, course: Course) -> Wrong | N
     if is_references or not (answer.was_run and is_tried):
         return None
     text, handles = str(error), answer.link.handles.values() if answer.link else ()
+    if answer.terms.folder or answer.has_read_files:  # a file is missing, or cannot be parsed
+        is_from_a_library = not is_in_tests(frames_of(error)[-1], course)
+        if isinstance(error, OSError | LookupError | ValueError | EOFError) and is_from_a_library:
+            return Wrong()
     if isinstance(error, TypeError) and "is not an iterator" in text:
         return Wrong("that should be a generator")
     if isinstance(error, AttributeError):
@@ -98,7 +101,7 @@ def misuse_in(error: BaseException, answer: Answer, course: Course) -> Wrong | N
     if isinstance(error, TypeError) and any(type(each).__name__ in text for each in handles):
         return Wrong()
     if isinstance(error, KeyError) and error.args and isinstance(error.args[0], str):
-        return Wrong() if has_labelled_output(answer) else None
+        return Wrong() if handles or has_labelled_output(answer) else None
     is_known = (isinstance(error, kind) and re.search(said, text) for kind, said in MISUSES.items())
     return Wrong() if any(is_known) else None
 

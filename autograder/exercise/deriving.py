@@ -17,7 +17,6 @@ from autograder.exercise.suite import Suite
 from autograder.notebook.assignment import judges_only_form
 from autograder.notebook.code import callables_in
 from autograder.notebook.master import Master, MasterCell
-from autograder.objects.sharing import is_tensor
 from autograder.practice.data import (
     Case,
     Entry,
@@ -35,7 +34,7 @@ from autograder.values.failures import Failure
 from autograder.values.flat import as_data
 from autograder.values.formula_points import as_formula, shown_places, value_at
 from autograder.values.formula_values import Undecided, is_integer
-from autograder.values.libraries import is_from, is_table
+from autograder.values.libraries import is_from, is_table, is_tensor
 from autograder.values.seals import FORMULA_GRID, SLIP_GRID, Grid, behaviour_digest, digest, sealed
 from autograder.values.verdicts import Hold, Wrong
 

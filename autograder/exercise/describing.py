@@ -115,5 +115,6 @@ def effects_of(event: Event) -> Iterator[str]:
         yield f"gave {show(event.seen, LONGEST_OUTPUT)}"
     if event.printed:
         yield f"printed {event.printed!r}"
-    yield from (f"changed an argument to {shortened(each)}" for each in event.changes)
+    for name, content in dict(reversed(event.changes)).items():
+        yield f"changed {name} to {shortened(content)}" if content else f"changed {name}"
     yield from (f"wrote {name[:60]!r}" for name in event.files)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
+import random
 import sys
+import zlib
 from collections.abc import Callable, Generator, Iterator
 from contextvars import ContextVar
 from functools import cache
@@ -54,8 +57,26 @@ def answer(request: pytest.FixtureRequest) -> Iterator[Answer]:
         hears=not CAPTURES.isdisjoint(names),
         with_tensors=uses_torch(request.module),
     )
+    fix_random_numbers(request.node.name)
     yield found
     found.end_test()
+
+
+def fix_random_numbers(test: str) -> None:
+    """Give every student the same numbers from the generators that a test does not seed itself."""
+    seed = zlib.crc32(f"{seed_now()} {test}".encode())
+    random.seed(seed)
+    sys.modules["numpy"].random.seed(seed)
+    if torch := sys.modules.get("torch"):
+        torch.random.default_generator.manual_seed(seed)
+
+
+def seed_now() -> int:
+    """The course's seed. For the shown inputs it is a hash of that, which tells nothing of it."""
+    seed = collected[-1].settings.seed
+    if IS_SHOWN.get():
+        return int.from_bytes(hashlib.sha256(f"shown {seed}".encode()).digest())
+    return seed
 
 
 @cache

@@ -5,7 +5,7 @@ import hashlib
 import math
 import signal
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import lru_cache, partial
 from itertools import zip_longest
 from pathlib import Path
@@ -27,9 +27,8 @@ from autograder.exercise.slips import Slip, slip_like
 from autograder.exercise.stand_in import StandIn
 from autograder.exercise.suite import Suite
 from autograder.notebook.master import MasterCell
-from autograder.objects.sharing import is_tensor
 from autograder.values.failures import STOPPED, Failure, OutOfPatience, Overtime, Stopped
-from autograder.values.libraries import is_table
+from autograder.values.libraries import is_table, is_tensor
 from autograder.values.messages import SHORT, Message
 from autograder.values.opaque import holds_objects
 from autograder.values.verdicts import BrokenRule, Hold
@@ -92,7 +91,8 @@ class Judgement:
             return unscored(self.check, "error", f"A person must mark this: {hold}.")
         except Exception as error:
             # Only type and place: the error's text could quote the test or the right answer.
-            place = traceback.extract_tb(error.__traceback__)[-1]
+            frames, tests = traceback.extract_tb(error.__traceback__), str(self.suite.folder)
+            place = [frames[-1], *(each for each in frames if each.filename.startswith(tests))][-1]
             where = f"{type(error).__name__} in {Path(place.filename).name}, line {place.lineno}"
             fault = f"A person must mark this: the hidden test broke ({where})."
             return unscored(self.check, "error", fault)
@@ -142,9 +142,12 @@ class Judgement:
             return False  # without running it, so that an endless loop costs only one time limit
         answer = self.answer
         raised, is_skipped = self.run(test, then)
-        if raised and self.may_have_spoilt_the_test(raised[0].error):
-            # Changing an argument costs nothing, unless that is what a test looks at.
-            raised, is_skipped = self.run(test, then, writes_back=False)
+        if answer.link and answer.link.changed:
+            # A change must neither cost marks by spoiling the test's data, nor earn them that way.
+            is_unusual = answer.link.has_unusual_changes()
+            if self.may_have_spoilt_the_test(raised[0].error) if raised else is_unusual:
+                usual = (answer.terms.usual or ()) if is_unusual else ()
+                raised, is_skipped = self.run(test, then, usual)
         if link := answer.link:
             was_caught = not raised and any(event.error for event in link.events)
             self.is_plain &= link.is_plain and not was_caught
@@ -157,11 +160,14 @@ class Judgement:
         return False
 
     def run(
-        self, test: pytest.Function, then: pytest.Function | None, writes_back: bool = True
+        self,
+        test: pytest.Function,
+        then: pytest.Function | None,
+        written_back: Collection[str] | None = None,
     ) -> tuple[list[Raised], bool]:
         """Run one test, and return its exceptions and whether it was skipped."""
         answer = self.answer
-        answer.start_test(writes_back=writes_back)
+        answer.start_test(test=test.name, written_back=written_back)
         verdict = self.suite.runner.run(test, answer, then, self.fixtures)
         raised = [each for each in verdict.raised if not isinstance(each.error, RestIsSecret)]
         # No `pytest.raises` may take a hang or a missing answer for the exception that it wants.
@@ -238,7 +244,12 @@ class Judgement:
         """Whether the tests met an object, callback, file, exception, table or tensor."""
         outputs = [vars(self.answer).get("found"), *(call.got for call in self.answer.calls)]
         has_tables = any(is_table(each) or is_tensor(each) for each in outputs)
-        return has_tables or not self.is_plain or (self.answer.was_used and not self.answer.calls)
+        return (
+            has_tables
+            or self.answer.has_own_comparison
+            or not self.is_plain
+            or (self.answer.was_used and not self.answer.calls)
+        )
 
     def saw_a_value(self) -> bool:
         """Whether the tests judged a value, formula or choice that the notebook did give."""

@@ -1,6 +1,5 @@
 """Everything that a hidden test imports. docs/adding-an-exercise.md describes each name."""
 
-import hashlib
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Sequence
@@ -46,13 +45,9 @@ __all__ = [
 def seeded(label: str) -> np.random.Generator:
     """Return a random generator seeded by the course's seed and this label.
 
-    Every student therefore gets the same numbers. The shown inputs come from a hash of the seed, so
-    that they tell nothing about the secret ones.
+    Every student therefore gets the same numbers.
     """
-    seed = fixtures.collected[-1].settings.seed
-    if fixtures.IS_SHOWN.get():
-        seed = int.from_bytes(hashlib.sha256(f"shown {seed}".encode()).digest())
-    return np.random.default_rng([seed, zlib.crc32(label.encode())])
+    return np.random.default_rng([fixtures.seed_now(), zlib.crc32(label.encode())])
 
 
 def matches(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NoReturn
 
+import numpy as np
 import pytest
 
 from autograder.exercise.answer import Answer
@@ -16,7 +17,7 @@ from autograder.objects.sharing import changeable_in, content_of, put_content
 from autograder.values import compare, formulas
 from autograder.values.arguments import Arguments, joined
 from autograder.values.codec import encode_if_small
-from autograder.values.libraries import is_table
+from autograder.values.libraries import is_table, is_tensor
 from autograder.values.verdicts import Wrong
 
 Approx: Any = type(pytest.approx(0)).__base__
@@ -139,6 +140,10 @@ class Recorder(Answer):
         self.notes.calls.append(sent)
         output = Unknown(self.notes, deepcopy(arguments))
         for container in changeable_in(arguments, lambda _: False):
+            if not isinstance(container, list | dict | set | np.ndarray) and not (
+                is_table(container) or is_tensor(container)
+            ):
+                continue
             self.notes.could_meddle = True
             if self.notes.meddles:
                 self.cleanups.callback(put_content, container, content_of(container))

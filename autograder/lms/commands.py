@@ -44,7 +44,7 @@ def export_grades(
     scale: bool,
 ) -> tuple[bytes, list[str]]:
     """The file's content, and an account of what went into it."""
-    course.require_assignments(names, "export")
+    course.require_assignments([each for each in names if each not in course.removed], "export")
     as_workbook = output is not None and is_workbook(output)
     if as_workbook and not (into and is_workbook(into)):
         raise CannotRun(f"{output} would be CSV. Only --into an .xlsx file gives another.")

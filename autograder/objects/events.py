@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from autograder.objects.handle import Handle
+from autograder.objects.instances import Instance
 from autograder.objects.receiving import Received
 from autograder.objects.sending import Name
 from autograder.objects.sharing import Variable
@@ -35,26 +36,29 @@ class Event:
     failure: Failure | None = None
     error: Exception | None = None  # what the test got for that failure
     printed: str = ""
-    changes: list[str] = field(default_factory=list)  # what its changed arguments now hold
+    changes: list[tuple[str, str]] = field(default_factory=list)  # a name, and what it now holds
     files: dict[str, int] = field(default_factory=dict)  # each that it wrote, with a checksum
     is_small: bool = False  # whether the output is data within the usual limits
     variable: str = ""  # the name that a new object is given, for later steps
 
-    def note(self, received: Received, printed: str) -> None:
+    def note(self, received: Received, printed: str, changes: list[tuple[str, Any]]) -> None:
         self.output = self.seen = received.output
         self.is_small = not holds_objects(self.output) and bool(encode_if_small(self.output))
         if self.is_small:
             self.seen = copy.deepcopy(self.output)
         self.printed = printed[:LONGEST_TEXT]
-        changed = [each for each, _ in received.changes if not isinstance(each, Variable)]
-        self.changes = [show(each, LONGEST_TEXT) for each in changed[:3]]
+        changed = [(name, each) for name, each in changes if not isinstance(each, Variable)]
+        self.changes = [
+            (name, "" if isinstance(each, Instance) else show(each, LONGEST_TEXT))
+            for name, each in changed
+        ]
         files = sorted(received.files.items())[:3]
         self.files = {name: zlib.crc32(content) for name, content in files if content is not None}
 
 
 def briefly(value: Any) -> str:
     """Show a value, or else its kind and shape, or its first few items."""
-    if len(text := show(value, LONGEST_OPERAND)) <= LONGEST_OPERAND:
+    if len(text := show(value, LONGEST_OPERAND)) <= LONGEST_OPERAND and " of shape " not in text:
         return text
     if shape := getattr(value, "shape", None):
         return f"<{type(value).__name__.replace('ndarray', 'array')} of shape {tuple(shape)}>"

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from autograder.objects import mirror
+from autograder.objects.instances import Instance, Kept, unwrapped
 from autograder.objects.sharing import content_of, fingerprint, is_changed
 from autograder.objects.steps import ACTIONS, MAX_REPLY_BYTES, MAX_REPLY_ITEMS, Buffers, Done, Step
 from autograder.values.codec import encode
@@ -51,7 +52,9 @@ class Keeper:
         if step.is_first:
             self.start_test()
         try:
-            operands, shared, working, files = Receiver(self, buffers).load()
+            operands, shared, grads, working, files = Receiver(self, buffers).load()
+            for tensor, grad in grads:  # a pickle leaves these out
+                tensor.grad = grad
         except Exception as error:
             return Done(failure=Failure(NOT_RECEIVED, type(error).__name__))
         self.watched |= {number: (each, fingerprint(each)) for number, each in shared.items()}
@@ -67,7 +70,8 @@ class Keeper:
             done = Done(failure=self.describe(error))
         if not self.objects or sum(map(len, buffers)) > LARGEST_WATCHED_LATER:
             self.watched = {n: each for n, each in self.watched.items() if n not in shared}
-        self.watched = dict(list(self.watched.items())[-MOST_WATCHED_LATER:])
+        later = [item for item in self.watched.items() if not isinstance(item[1][0], Instance)]
+        self.watched = dict(later[-MOST_WATCHED_LATER:])
         return done
 
     def attempt(
@@ -86,9 +90,14 @@ class Keeper:
         return output, None
 
     def reply(self, output: Any, files_before: dict[str, bytes]) -> Done:
+        changed = {n: each for n, (each, old) in self.watched.items() if is_changed(each, old)}
         changes = []
-        for number, (container, before) in self.watched.items():
-            if is_changed(container, before):
+        if any(isinstance(each, Instance) for each in changed.values()):
+            # They may refer to each other, as an optimiser does to its model, so they all stay.
+            instances = {n: it for n, (it, _) in self.watched.items() if isinstance(it, Instance)}
+            changes = [(number, Kept(each.value)) for number, each in instances.items()]
+        for number, container in changed.items():
+            if not isinstance(container, Instance):
                 self.watched[number] = container, fingerprint(container)
                 changes.append((number, content_of(container)))
         files = mirror.changes_since(files_before, self.folder) if self.folder else {}
@@ -136,10 +145,12 @@ class Sender(Budget):
         super().__init__(MAX_REPLY_ITEMS)
         self.keeper = keeper
         self.buffers: list[memoryview] = []
-        self.shared = {id(each): number for number, (each, _) in keeper.watched.items()}
+        self.shared = {id(unwrapped(each)): n for n, (each, _) in keeper.watched.items()}
 
     def flatten_own(self, value: Any) -> Any:
         keeper = self.keeper
+        if type(value) is Kept:
+            return keeper.keep(value.value, may_be_right=False)
         if id(value) in self.shared:
             return {"shared": self.shared[id(value)]}
         if type(value) in (list, tuple):

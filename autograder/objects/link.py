@@ -1,7 +1,7 @@
 """One test's use of an answer: send each step to the keeper, and bring back what came of it."""
 
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -12,18 +12,21 @@ import numpy as np
 from autograder.objects import mirror
 from autograder.objects.events import Event, Namer
 from autograder.objects.handle import Handle, exception_from, new_handle
+from autograder.objects.instances import Instance, unwrapped
 from autograder.objects.keeper import NOT_RECEIVED
 from autograder.objects.receiving import Reader, Received
 from autograder.objects.sending import Name, NeverSent, Packer, is_courses
-from autograder.objects.sharing import changeable_in, content_of, is_tensor, put_content
+from autograder.objects.sharing import changeable_in, content_of, put_content
 from autograder.objects.steps import ACTIONS, CALL, GET, Buffers, Done, Step
-from autograder.values.arguments import joined
+from autograder.values.arguments import joined, split
 from autograder.values.failures import BAD_DATA, STOPPED, Failure, MasterNeeded, Stopped
 from autograder.values.flat import BadData
+from autograder.values.libraries import is_tensor
 from autograder.values.verdicts import Hold, Wrong
 
 MAX_STEPS = 100_000  # in one test
 MOST_EVENTS = 200
+MOST_TOLD = 3  # changes
 
 
 @dataclass
@@ -36,7 +39,11 @@ class Terms:
     with_tensors: bool = False
     is_shown: bool = True
     is_class: bool = False  # whether the answer is one
-    writes_back: bool = True  # whether it sees the changes to its arguments
+    parameters: Sequence[str] = ()  # the answer's
+    test: str = ""
+    written_back: Collection[str] | None = (
+        None  # which changes to its arguments it sees, if not all
+    )
     most_steps: int = MAX_STEPS
     is_guarded: bool = False  # it is a student's, so `Link.guard` applies
     usual: Collection[str] | None = None  # the uses that the master's objects are put to, if known
@@ -54,6 +61,9 @@ class Link(NeverSent):
         self.events: list[Event] = []  # the first and the last few
         self.handles: dict[int, Handle] = {}
         self.shared: dict[int, Any] = {}
+        self.origins: list[tuple[str, int | str]] = []  # for each: its change's name, and its place
+        self.changed: set[str] = set()
+        self.own: set[int] = set()  # the numbers of the handles on objects that the test passed in
         self.originals: dict[int, tuple[Any, Any]] = {}  # by id: a container, and what it held
         self.sent_files: set[Path] = set()
         self.steps = self.received_bytes = 0
@@ -90,15 +100,19 @@ class Link(NeverSent):
 
         In `got.equals(right)` or `abs(got - right) < 0.1`, an object could say what it liked.
         """
-        terms = self.terms
-        terms.asked.add(use)
-        if terms.is_guarded and terms.usual is None:
-            raise MasterNeeded(self.name)
-        if terms.is_guarded and use not in (terms.usual or ()):
+        if handle._number not in self.own and not self.is_usual(use):
             opaque = handle._opaque
             wrong = Wrong(f"{handle._text or 'it'} should be data, not {opaque.description}")
             self.fatal = opaque.hold() if opaque.may_be_right or handle._claimed else wrong
             raise self.fatal
+
+    def is_usual(self, use: str) -> bool:
+        """Note a use of an object, or a change. Return whether the master's run has it too."""
+        terms = self.terms
+        terms.asked.add(use)
+        if terms.is_guarded and terms.usual is None:
+            raise MasterNeeded(self.name)
+        return not terms.is_guarded or use in (terms.usual or ())
 
     def take(self, action: str, operands: list[Any]) -> Event:
         """Take a step, and record it. Raise only if the test cannot go on."""
@@ -134,13 +148,22 @@ class Link(NeverSent):
 
     def packed(self, operands: list[Any]) -> Buffers:
         terms, packer = self.terms, Packer(self.terms.root, self.terms.folder)
-        found = changeable_in(operands, partial(is_courses, root=terms.root))
-        shared = dict(enumerate(found if terms.writes_back else [], len(self.shared)))
+        positional, keywords = split(operands)
+        shared, grads = {}, []
+        places: list[tuple[int | str, Any]] = [*enumerate(positional), *keywords.items()]
+        for place, operand in places:
+            for container in changeable_in([operand], partial(is_courses, root=terms.root)):
+                if is_tensor(container) and container.is_leaf and container.grad is not None:
+                    grads.append((container, container.grad))
+                use = f"{terms.test} changes {place}"
+                if terms.written_back is None or use in terms.written_back:
+                    shared[len(self.origins)] = container
+                    self.origins.append((use, place))
         self.shared |= shared
         is_there = terms.folder and Path.cwd().is_relative_to(terms.folder)
         # The files are read only once the paths among the operands have been seen.
         files = Later(lambda: self.files_named(packer.paths))
-        return packer.pack((operands, shared, Path.cwd() if is_there else None, files))
+        return packer.pack((operands, shared, grads, Path.cwd() if is_there else None, files))
 
     def files_named(self, paths: list[Path]) -> dict[str, bytes]:
         files: dict[str, bytes] = {}
@@ -165,21 +188,39 @@ class Link(NeverSent):
         if self.terms.hears:
             sys.stdout.write(done.out)
             sys.stderr.write(done.err)
-        event.note(received, done.out if self.terms.hears else "")
+        changes = [
+            (self.name_of(n, event), self.shared[n]) for n, _ in received.changes[:MOST_TOLD]
+        ]
+        event.note(received, done.out if self.terms.hears else "", changes)
         self.namer.name_handles(event, received.output)
         if failure:
             event.failure, event.error = failure, exception_from(failure)
             if failure.name == STOPPED or isinstance(event.error, Wrong):
                 self.fatal = event.error = Wrong(str(failure))
 
+    def name_of(self, number: int, event: Event) -> str:
+        """Name the argument that a container was passed in, if that is known."""
+        place = self.origins[number][1]
+        names = dict(enumerate(self.terms.parameters, 1)) if event.is_direct else {}
+        return place if isinstance(place, str) else names.get(place, "an argument")
+
+    def has_unusual_changes(self) -> bool:
+        """Whether the answer has changed an argument that the master leaves alone in this test."""
+        return bool([each for each in self.changed if not self.is_usual(each)])
+
     def has_tensors(self) -> bool:
         return "torch" in sys.modules and any(map(is_tensor, self.shared.values()))
 
     def write_back(self, received: Received) -> None:
         try:
-            for container, content in received.changes:
-                if id(container) not in self.originals:
-                    self.originals[id(container)] = container, content_of(container)
+            for number, content in received.changes:
+                container = self.shared[number]
+                self.changed.add(self.origins[number][0])
+                if id(unwrapped(container)) not in self.originals:
+                    self.originals[id(unwrapped(container))] = container, content_of(container)
+                if isinstance(container, Instance) and isinstance(content, Handle):
+                    self.own.add(content._number)
+                    vars(content)["_text"] = f"<a {type(container.value).__name__}>"
                 put_content(container, content)
             if received.files and (folder := self.terms.folder):
                 paths = {name: mirror.inside(folder, name) for name in received.files}
@@ -187,7 +228,7 @@ class Link(NeverSent):
                 self.sent_files |= {path for path in paths.values() if not path.exists()}
                 own = (name for name, path in paths.items() if path in self.sent_files)
                 mirror.write_changes({name: received.files[name] for name in own}, folder)
-        except (TypeError, ValueError, RuntimeError, AttributeError, OSError) as error:
+        except Exception as error:
             raise BadData("what it changed cannot be copied back") from error
 
     def handle_for(self, number: int, *description: Any) -> Handle:

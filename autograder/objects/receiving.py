@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograder.objects import mirror
+from autograder.objects.instances import unwrapped
 from autograder.objects.steps import MAX_REPLY_BYTES, MAX_REPLY_ITEMS, Done
 from autograder.values.codec import decode
 from autograder.values.flat import ARRAY_TYPES, BadData, Budget
@@ -18,7 +19,9 @@ MOST_OBJECTS = 20_000  # in one reply
 
 class Received(NamedTuple):
     output: Any = None
-    changes: list[tuple[Any, Any]] = []  # each of the test's containers, with its new content
+    changes: list[
+        tuple[Any, Any]
+    ] = []  # the number of each container that changed, and its content
     files: mirror.Changes = {}
 
 
@@ -42,7 +45,7 @@ class Reader(Budget):
             case output, list(changes), dict(files):
                 is_known = all(is_change(each, self.shared) for each in changes)
                 if is_known and all(isinstance(each, bytes | None) for each in files.values()):
-                    return Received(output, [(self.shared[n], new) for n, new in changes], files)
+                    return Received(output, changes, files)
         raise BadData("the value is not plain data")
 
     def rebuild_own(self, tag: str, content: Any) -> Any:
@@ -53,7 +56,7 @@ class Reader(Budget):
                     return self.handle_for(number, classes[:MOST_CLASSES], abilities, is_odd)
             case "shared", int(number):
                 self.spend(MAX_REPLY_ITEMS // MOST_OBJECTS, 0)
-                return self.shared[number]
+                return unwrapped(self.shared[number])
             case "buffer", []:
                 return bytes(next(self.buffers))
             case "buffer", [str(dtype), list(shape)] if dtype in ARRAY_TYPES and len(shape) < 9:

@@ -68,6 +68,7 @@ class Packer(cloudpickle.Pickler):  # type: ignore[misc]
     def persistent_id(self, value: Any) -> Any:
         if type(value) is Name:
             return "name", value.name
+        value = vars(type(value)).get("_handle", value)  # if the object forwards to one
         if issubclass(type(value), Live):
             return "object", value._number
         if self.folder and isinstance(value, str | PurePath):

@@ -17,7 +17,7 @@ import numpy as np
 from autograder.values import tables
 from autograder.values.arrays import LARGEST, doubtful_places, is_large, largest_entry
 from autograder.values.flat import ARRAY_TYPES, Budget, Column, Members, flatten, simplify
-from autograder.values.libraries import as_array, is_from, is_table
+from autograder.values.libraries import as_array, is_from, is_table, is_tensor
 from autograder.values.opaque import Live, Opaque, hold_if_unreadable, opaque
 from autograder.values.show import show
 from autograder.values.tolerance import as_fraction, is_close
@@ -90,7 +90,7 @@ def plain(value: Any) -> Any:
         return value._as_data()
     if isinstance(value, np.ndarray) and value.dtype.str in ARRAY_TYPES:
         return value.tolist()
-    simpler = as_array(value) if is_from(value, "torch", "Tensor") else simplify(value)
+    simpler = as_array(value) if is_tensor(value) else simplify(value)
     return value if simpler is value else plain(simpler)
 
 

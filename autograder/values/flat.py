@@ -17,7 +17,14 @@ import numpy as np
 
 from autograder.values import tables
 from autograder.values.arguments import Keywords
-from autograder.values.libraries import as_array, is_array_like, is_from, is_function, is_table
+from autograder.values.libraries import (
+    as_array,
+    is_array_like,
+    is_from,
+    is_function,
+    is_table,
+    is_tensor,
+)
 from autograder.values.opaque import FUNCTION, Live, Opaque, opaque
 
 MAX_BYTES = 2_000_000
@@ -145,11 +152,7 @@ def simplify(value: Any) -> Any:
         return simplify_array(value)
     if isinstance(value, Live):
         return value
-    if (
-        isinstance(value, complex | Fraction)
-        or is_table(value)
-        or is_from(value, "torch", "Tensor")
-    ):
+    if isinstance(value, complex | Fraction) or is_table(value) or is_tensor(value):
         return value
     if is_from(value, "sympy", "Basic", "MatrixBase"):
         from autograder.values import trees
@@ -226,7 +229,7 @@ def take_apart_other(value: Any) -> tuple[str, Iterable[Any]] | Opaque:
         return "formula", trees.to_postfix(value)
     if is_from(value, "pandas", "Series", "DataFrame", "Interval", "Period"):
         return tables.take_apart(value)
-    if is_from(value, "torch", "Tensor"):
+    if is_tensor(value):
         return "tensor", [*tensor_parts(value), value.grad if value.is_leaf else None]
     if isinstance(value, date):
         return "datetime" if isinstance(value, datetime) else "date", [value.isoformat()]

@@ -20,6 +20,10 @@ def is_table(value: object) -> bool:
     return is_from(value, "pandas", "Series", "DataFrame")
 
 
+def is_tensor(value: object) -> bool:
+    return is_from(value, "torch", "Tensor")
+
+
 def is_function(value: object) -> bool:
     """Whether a value is code. A polynomial can be called too, but it is data."""
     return callable(value) and not (isinstance(value, np.poly1d) or is_from(value, "sympy", "Poly"))

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograder.values.compare import SEQUENCES, difference, plain
+from autograder.values.libraries import is_table
 from autograder.values.show import show
+from autograder.values.tables import labels
 from autograder.values.verdicts import Hold
 
 
@@ -78,6 +80,8 @@ def is_swapped(got: Any, want: Any) -> bool:
 def blocks_in(got: Any, want: Any, arguments: Sequence[Any]) -> Iterator[Block]:
     """Pair up the arrays in two outputs. Raise ValueError or TypeError if they are not numbers."""
     got, want = plain(got), plain(want)
+    if is_table(want) and not (is_table(got) and is_same(labels(got), labels(want))):
+        raise TypeError("its numbers cannot be paired with the right ones")
     try:
         yield Block(as_numbers(got), as_numbers(want), arguments)
     except ValueError:  # its parts differ in shape

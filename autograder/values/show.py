@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from autograder.values import tables
-from autograder.values.libraries import as_array, is_from, is_table
+from autograder.values.libraries import as_array, is_from, is_table, is_tensor
 from autograder.values.opaque import Live, Opaque
 
 MOST_LISTED = 1_000
@@ -28,7 +28,7 @@ def show(value: Any, limit: int = 300) -> str:
 
 def pieces(value: Any) -> Iterator[str]:
     """Yield the text bit by bit, so that `show` can stop early on a large value."""
-    if is_from(value, "torch", "Tensor"):
+    if is_tensor(value):
         value = as_array(value)
     if isinstance(value, np.ndarray) and value.size > MOST_LISTED:
         yield f"an array of shape {value.shape}"
@@ -38,11 +38,9 @@ def pieces(value: Any) -> Iterator[str]:
     elif is_table(value) and value.size > MOST_LISTED:
         yield f"a {type(value).__name__} of shape {value.shape}"
     elif is_table(value):
-        yield f"a {type(value).__name__} of "
+        labels = (f"{word} {show(axis, 80)}" for word, axis in tables.labels(value).items())
+        yield f"a {type(value).__name__} with the {' and '.join(labels)}: "
         yield from pieces(tables.cells(value))
-        for word, labels in tables.labels(value).items():
-            yield f", {word} "
-            yield from pieces(labels)
     elif isinstance(value, dict):
         yield "{"
         for index, (key, item) in enumerate(value.items()):
@@ -94,8 +92,9 @@ def leaf(value: Any) -> str:
             return str(formula_printer()({"order": "none", "full_prec": False}).doprint(value))
         except Exception:
             return "a formula"
-    has_address = " object at 0x" in (text := repr(value)) and not isinstance(value, str | bytes)
-    return f"<a {type(value).__name__}>" if has_address else text
+    text = repr(value)
+    is_unreadable = ("\n" in text or " at 0x" in text) and not isinstance(value, str | bytes)
+    return f"<a {type(value).__name__}>" if is_unreadable else text
 
 
 @cache

@@ -48,6 +48,7 @@ def test_a_removed_assignment_leaves_the_release_and_the_totals_but_keeps_its_ma
     assert run("foldlab", "build", cwd=course).stdout == "Built lab1.\n"
     assert not (course / "assignments/lab2").exists()
     assert "lab2" in before and "lab2" not in exported(course)
+    assert "s1" in run("foldlab", "export", "lab2", cwd=course).stdout
     assert "removed" in run("nbgrader", "autograde", "lab2", "--force", cwd=course).stderr
     assert auto_scores(course, "lab2") == scores
 

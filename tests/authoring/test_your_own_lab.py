@@ -106,7 +106,7 @@ WRONG = {
     ),
     "one mean": (
         {"centre": "def centre(X):\n    X[:] = X - np.mean(X)"},
-        ("centre", 0, "changed an argument to [[", "Each column has its own."),
+        ("centre", 0, "changed X to [[", "Each column has its own."),
     ),
     "medians": (
         {"mean_by": "def mean_by(t, c): return t.groupby(c).agg({'petal': 'mean', 'stem': 'max'})"},

@@ -5,7 +5,7 @@ import pytest
 from tests.objects.labs import Exercise, assert_as_listed, cases_in, make_course, mark_each
 from tests.support import run
 
-IMPORTS = "import collections, itertools, pathlib\nimport numpy as np\nimport pandas as pd"
+IMPORTS = "import collections, io, itertools, json, pathlib\nfrom unittest.mock import Mock\nfrom sklearn.linear_model import Ridge\nimport numpy as np\nimport pandas as pd"
 VECTOR = """class Vector:
     def __init__(self, x): self.x = x
     def __add__(self, other): return Vector(self.x {} other.x)
@@ -89,7 +89,7 @@ test_again = test_it""",
         {
             "def order(rows): rows[:] = sorted(rows)": ("passed",),
             "def order(rows): return sorted(rows)": ("failed", "order([[3], [1], [2]])  # gave [[1], [2], [3]]"),
-            "def order(rows): rows.reverse()": ("failed", "changed an argument to [[2], [1], [3]]"),
+            "def order(rows): rows.reverse()": ("failed", "changed rows to [[2], [1], [3]]"),
         },
     ),
     "largest": Exercise(
@@ -103,7 +103,48 @@ def test_alone(self, answer):
     xs = [3, 9, 2]
     answer(xs)
     assert xs == [3, 9, 2]""",
-        {"def largest(xs):\n    xs.sort()\n    return xs.pop()": ("partial", "test_alone", "changed an argument to [2, 3]")},
+        {"def largest(xs):\n    xs.sort()\n    return xs.pop()": ("partial", "test_alone", "changed xs to [2, 3]")},
+    ),
+    "total": Exercise(
+        "def total(xs): return sum(xs)",
+        "xs = [3, 9]\nassert answer(xs) == sum(xs)",
+        {
+            "def total(xs): return sum(xs.pop() for _ in xs[:])": ("passed",),
+            "def total(xs):\n    xs.clear()\n    return 0": ("failed", "total(xs=[3, 9]) gave 0"),
+        },
+    ),
+    "fitted": Exercise(
+        "def fitted(model): return model.fit([[0], [1]], [0, 1])",
+        "model = Ridge(0)\nassert answer(model) is model and isinstance(model, Ridge)\nexpect(model.predict([[2]]), [2])",
+        {"def fitted(model): return model.fit([[0], [1]], [0, 2])": ("failed", "<a Ridge>.predict([[2]]) gave [4]; expected [2].")},
+    ),
+    "score": Exercise(
+        "def score(model): return type(model)(model.alpha).fit([[0], [1]], [0, 1]).coef_[0]",
+        """MODEL = Ridge(0.5)
+def test_alone(self, answer):
+    answer(self.MODEL)
+    assert not hasattr(self.MODEL, "coef_")
+def test_value(self, answer):
+    expect(answer(self.MODEL), self.MODEL.alpha)""",
+        {
+            "def score(model): return model.fit([[0], [1]], [0, 1]).coef_[0]": ("partial", "# gave 0.5, and changed model"),
+            "def score(model):\n    model.alpha = 7\n    return 7": ("partial", "expected 0.5"),
+        },
+    ),
+    "notify": Exercise(
+        "def notify(listener, log, rng):\n    listener(1, loud=True)\n    print(rng.integers(9), file=log)",
+        """listener, log, rng = Mock(), io.StringIO(), np.random.default_rng(1)
+for _ in range(2):
+    answer(listener, log, rng)
+listener.assert_called_with(1, loud=True)
+assert listener.call_count == 2 and log.getvalue().split() == list(map(str, np.random.default_rng(1).integers(9, size=2)))""",
+        {"def notify(listener, log, rng): print(rng.integers(9), file=log)": ("failed",)},
+    ),
+    "dump": Exercise(
+        "def dump(path): path.write_text('[1]')",
+        "answer(tmp_path / 'a')\nassert json.loads((tmp_path / 'a').read_text()) == [1]",
+        {"def dump(path): pass": ("failed",), "def dump(path): path.write_text('(1,)')": ("failed", "wrote 'a'")},
+        "answer, tmp_path",
     ),
     "Stepper": Exercise(
         STEPPER.format("weights"),
@@ -124,7 +165,7 @@ def counts(n):
 answer(seen.append, 2)
 answer(counts, times=3)
 assert (seen, count) == ([0, 1], 3)""",
-        {"def repeat(act, times): act(0)": ("failed", "repeat(append, 2)  # changed an argument to [0]")},
+        {"def repeat(act, times): act(0)": ("failed", "repeat(append, 2)  # changed act to [0]")},
     ),
     "slope": Exercise(
         "def slope(f, x, h=1e-5): return (f(x + h) - f(x - h)) / (2 * h)",

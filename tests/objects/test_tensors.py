@@ -14,6 +14,11 @@ TRAIN = """def train(model, X, y):
         ((model(X) - y) ** 2).mean().backward()
         optimiser.step()"""
 
+STEP = """def step(model, optimiser):
+    {}
+    model(torch.ones(1)).square().backward()
+    optimiser.step()"""
+
 EXERCISES = {
     "softmax": Exercise(
         "def softmax(z): return z.exp() / z.exp().sum()",
@@ -44,10 +49,32 @@ assert net.eval() is net and torch.equal(net(torch.ones(1, 3)), torch.full((1, 2
             "def Net(n): return nn.Sequential(nn.Linear(n, 2), nn.Tanh())": ("failed", "sequential = Net(3)"),
         },
     ),
+    "step": Exercise(
+        STEP.format("optimiser.zero_grad()"),
+        """def test_plain(self, answer): self.compare(answer, 0)
+def test_momentum(self, answer): self.compare(answer, 0.9)
+def compare(self, answer, momentum):
+    model, right = nn.Linear(1, 1), nn.Linear(1, 1)
+    right.load_state_dict(model.state_dict())
+    one, other = (torch.optim.SGD(each.parameters(), 0.1, momentum) for each in (model, right))
+    for _ in range(3):
+        answer(model, one)
+        other.zero_grad()
+        right(torch.ones(1)).square().backward()
+        other.step()
+    torch.testing.assert_close(model.weight, right.weight)
+    assert model.training""",
+        {STEP.format("pass"): ("failed",), STEP.format("model.eval().zero_grad()"): ("failed",)},
+    ),
+    "draw": Exercise(
+        "draw = torch.rand(1).item()",
+        "expect(answer.value, torch.rand(1, generator=torch.Generator().manual_seed(0)).item())",
+        {"draw = float(torch.rand(()))": ("passed",)},
+    ),
     "train": Exercise(
         TRAIN.format(200),
         "model, X = nn.Linear(1, 1), torch.linspace(-1, 1, 9)[:, None]\nanswer(model, X, 3 * X)\nassert abs(model.weight.item() - 3) < 0.01",
-        {TRAIN.format(1): ("failed", "changed an argument")},
+        {TRAIN.format(1): ("failed", "changed model")},
     ),
 }  # fmt: skip
 

@@ -8,6 +8,8 @@ import importlib
 import mmap
 import os
 import random
+import sys
+from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any
 
 import numpy.random
@@ -48,6 +50,24 @@ class InheritedSemLock(SemLock):  # type: ignore[misc]
         return lock
 
 
+class TorchSeeder:
+    """Seeds torch as soon as a notebook has imported it."""
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        if name != "torch" or not (spec := PathFinder.find_spec(name)):
+            return None
+        loader: Any = spec.loader
+        load = loader.exec_module
+
+        def load_and_seed(module: Any) -> None:
+            load(module)
+            with contextlib.suppress(AttributeError):  # it is a student's own torch.py
+                module.manual_seed(0)
+
+        loader.exec_module = load_and_seed
+        return spec
+
+
 def fix_random_numbers() -> None:
     """Make every run of a notebook draw the same numbers, and each of its forks different ones."""
     for_numpy, for_forks = random.Random(0), random.Random(0)
@@ -60,4 +80,5 @@ def fix_random_numbers() -> None:
     numpy.random.seed(0)
     numpy.random.bit_generator.randbits = for_numpy.getrandbits  # type: ignore[attr-defined]
     random.seed(0)
+    sys.meta_path.insert(0, TorchSeeder())
     os.register_at_fork(after_in_parent=for_forks.random, after_in_child=reseed)

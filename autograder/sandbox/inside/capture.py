@@ -4,6 +4,7 @@ import contextlib
 import io
 import linecache
 import os
+import re
 import sys
 import traceback
 from base64 import b64encode
@@ -20,6 +21,7 @@ from autograder.sandbox.messages import SHOWN_TYPES, Output
 from autograder.values.failures import STOPPED, Failure, Overtime
 from autograder.values.places import failure_from
 
+IN_A_TEST = re.compile(r"\bTest\w+\.[\w.<>]*<locals>\.")  # before the name of a callback
 MAX_PRINTED = 50_000
 MAX_DISPLAYED = 4_000_000
 STUDENT_FILE, GIVEN_FILE = "<your cell", "<given cell"
@@ -126,7 +128,7 @@ def is_incidental() -> bool:
 def describe(error: BaseException) -> Failure:
     """Convert an exception to a Failure, with its place in the student's code."""
     record_uncaught(error)
-    text = clean(str(error)[:500])
+    text = IN_A_TEST.sub("", clean(str(error)[:500]))
     if isinstance(error, SystemExit):
         text = "it calls exit()"
     elif isinstance(error, MemoryError):
