@@ -4,7 +4,6 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from copy import deepcopy
-from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -23,6 +22,8 @@ from autograder.values.failures import NOT_CALLABLE, Failure, Stopped
 from autograder.values.messages import about_use
 from autograder.values.opaque import Opaque, holds_objects
 from autograder.values.verdicts import BrokenRule, Mismatch, Wrong
+
+MOST_REMEMBERED = 200  # right replies, for each Cases
 
 
 class RestIsSecret(Exception):
@@ -66,7 +67,7 @@ class Answer(NeverSent):
         self.cleanups = ExitStack()
 
     def start_test(self, **terms: Any) -> None:
-        self.terms = replace(self.terms, **terms)
+        vars(self.terms).update(terms)
         self.link = self.current = self.unusable = None
         self.was_run = False
 
@@ -194,6 +195,8 @@ class Answer(NeverSent):
         self.expected |= cases.expected
         wants = dict(zip(map(id, cases.inputs), cases.wanted, strict=True))
         for call in self.outcomes(cases.inputs, cases.sent, watched, cases.needs_more):
+            if (exchange := (call.sent, watched, call.reply)) in cases.accepted:
+                continue
             want = wants[id(call.arguments)]
             if cases.compare:
                 expect_by(cases.compare, call.got, want)
@@ -201,6 +204,8 @@ class Answer(NeverSent):
                 expect(call.got, want, cases.within, cases.largest)
             for place, left in zip(watched, call.left, strict=True):
                 expect_unchanged(left, call.arguments[place], self.parameters[place])
+            if call.reply and not cases.compare and len(cases.accepted) < MOST_REMEMBERED:
+                cases.accepted.add(exchange)
 
     def satisfies(self, holds: Callable[..., Any], inputs: Iterable[Any] | None = None) -> None:
         """Check a property of the value, or of the function's output on each input."""
@@ -246,9 +251,9 @@ class Answer(NeverSent):
             raise
         if Failure(NOT_CALLABLE, "") in replies:
             raise Wrong("it should be a function")
-        gots = (received(reply, self.terms.with_tensors) for reply in replies)
         calls = [
-            outcome_of(*pair, got, len(watched)) for pair, got in zip(pairs, gots, strict=True)
+            outcome_of(*pair, reply, len(watched), self.terms.with_tensors)
+            for pair, reply in zip(pairs, replies, strict=True)
         ]
         self.calls += calls
         return calls

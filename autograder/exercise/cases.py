@@ -47,6 +47,7 @@ class Cases(NeverSent):
         self.within = within
         self.complete = complete
         self.compare = compare
+        self.accepted: set[object] = set()  # most right answers give the very same bytes
         if not self.inputs:
             raise ValueError("Cases needs at least one input")
 

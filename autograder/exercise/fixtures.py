@@ -52,7 +52,7 @@ def answer(request: pytest.FixtureRequest) -> Iterator[Answer]:
         found = request.getfixturevalue("foldlab_standalone").answer_for(request.node)
     names = request.fixturenames
     found.start_test(
-        root=request.path.parents[2],
+        root=collected[-1].root,
         folder=request.getfixturevalue("tmp_path") if "tmp_path" in names else None,
         hears=not CAPTURES.isdisjoint(names),
         with_tensors=uses_torch(request.module),

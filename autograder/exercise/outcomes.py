@@ -32,6 +32,7 @@ class Outcome:
     sent: bytes  # empty if they are large, or are not all data
     got: Any  # data, or the Failure that came instead
     left: Sequence[Any] = ()  # the watched arguments, as the call left them
+    reply: bytes = b""  # those and the output, encoded, if they came in one trip with others
 
 
 def received(reply: bytes | Failure, with_tensors: bool = False) -> Any:
@@ -42,13 +43,18 @@ def received(reply: bytes | Failure, with_tensors: bool = False) -> Any:
         return Failure(BAD_DATA, str(error))
 
 
-def outcome_of(arguments: Arguments, sent: bytes, got: Any, watched: int) -> Outcome:
+def outcome_of(
+    arguments: Arguments, sent: bytes, reply: bytes | Failure, watched: int, with_tensors: bool
+) -> Outcome:
     """Read the reply to a call. After the output, it holds this many watched arguments."""
-    if not watched or isinstance(got, Failure):
+    got = received(reply, with_tensors)
+    if isinstance(reply, Failure) or isinstance(got, Failure):
         return Outcome(arguments, sent, got)
+    if not watched:
+        return Outcome(arguments, sent, got, (), reply)
     match got:
         case output, list(left) if len(left) == watched:
-            return Outcome(arguments, sent, output, left)
+            return Outcome(arguments, sent, output, left, reply)
     return Outcome(arguments, sent, Failure(BAD_DATA, "the value is not plain data"))
 
 

@@ -52,11 +52,19 @@ def likeness(notebook: Notebook, master: Master) -> int:
     return sum(cell in present for cell in wanted)
 
 
+def all_present(notebook: Notebook, master: Master) -> bool:
+    present = set(map(master.match_by_label, notebook.cells))
+    return bool(master.marked) and present.issuperset(master.cells)
+
+
 def recognise(notebook: Notebook, path: Path, masters: list[Master]) -> Master | None:
     """Find the master that a notebook answers, or None if there is no single best match.
 
     The content decides. The names of the file and of its folder only break ties.
     """
+    named = [master for master in masters if master.name == path.stem]
+    if len(named) == 1 and all_present(notebook, named[0]):
+        return named[0]  # the usual case, with no need to read it against every master
     ranks = {
         master: (
             likeness(notebook, master),

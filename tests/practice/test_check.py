@@ -185,14 +185,14 @@ def test_the_line_of_a_small_mistake_is_named_but_not_the_edit(checked_as):
     [
         ("both", "s = 2 * a - b\nt = a - b\nreturn s, t", "Small changes on line 2 and line 3"),
         (
-            "scaled",
-            "top = M[:1] / k\nrest = M[1:] / k\nreturn np.vstack([top, rest])",
+            "double",
+            "one = n ** 3\nother = n ** 3\nreturn one + other",
             "line 2 and line 3",
         ),
         (
             "scaled",
             "return k * np.minimum(M, 1)",
-            "entries tried, it fails just where M is more than 1",
+            "entries tried, it fails just where M is positive",
         ),
         ("slope", "ReLU(w * x) * w - w**2", "Two small changes, in "),
     ],
