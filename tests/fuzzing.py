@@ -29,9 +29,10 @@ from autograder.notebook.recognise import likeness
 from autograder.notebook.repair import repair
 from autograder.values import trees
 from autograder.values.codec import decode, encode
-from autograder.values.compare import exact, expect, expect_choice, floats
+from autograder.values.compare import expect
 from autograder.values.flat import BadData
 from autograder.values.formulas import expect_formula
+from autograder.values.reading import exact, expect_choice, floats
 from autograder.values.show import show
 from autograder.values.verdicts import Hold, Wrong
 from tests.ordinary import save

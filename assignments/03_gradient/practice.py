@@ -415,7 +415,8 @@ It needs only numpy and sympy. The other names are for a lesson's released prope
 from foldlab_practice.practice.checking import check
 from foldlab_practice.practice.closing import marks
 from foldlab_practice.practice.verdicts import CheckFailed, NotAnswered
-from foldlab_practice.values.compare import exact, expect, floats, parts
+from foldlab_practice.values.compare import expect
+from foldlab_practice.values.reading import exact, floats, parts
 from foldlab_practice.values.show import show
 from foldlab_practice.values.verdicts import Wrong
 
@@ -457,12 +458,12 @@ from foldlab_practice.values.advice import (
     advice_on_caret,
     advice_on_order,
 )
-from foldlab_practice.values.compare import letters
 from foldlab_practice.values.failures import STOPPED, Failure
 from foldlab_practice.values.flat import BadData, as_data, at_a_glance
 from foldlab_practice.values.libraries import is_from
 from foldlab_practice.values.messages import NOT_JUDGED, about_value
 from foldlab_practice.values.opaque import holds_objects
+from foldlab_practice.values.reading import letters
 from foldlab_practice.values.verdicts import Hold
 
 Names = dict[str, Any]
@@ -2133,8 +2134,9 @@ from functools import partial
 from typing import Any
 
 from foldlab_practice.practice.data import Entry, Practice
-from foldlab_practice.values.compare import floats, in_words, parts
+from foldlab_practice.values.compare import in_words
 from foldlab_practice.values.diagnosis import rounding_hint
+from foldlab_practice.values.reading import floats, parts
 from foldlab_practice.values.seals import FORMULA_GRID, SLIP_GRID, Grid, sealed_difference
 from foldlab_practice.values.verdicts import Hold, Wrong
 
@@ -2308,9 +2310,9 @@ SOURCES["foldlab_practice.values.advice"] = '''"""Advice on a mistyped answer, f
 import re
 from collections.abc import Collection, Sequence
 
-from foldlab_practice.values.compare import OPTIONS
 from foldlab_practice.values.failures import STOPPED, Failure
 from foldlab_practice.values.messages import place_of, quoted
+from foldlab_practice.values.reading import OPTIONS
 
 SYMBOL_COMPARED = (
     "Python's max and if, numpy, and any function that uses them, cannot decide about a symbol. "
@@ -2500,7 +2502,7 @@ Whatever the student gave, these functions raise only Wrong, or Hold for what th
 
 import math
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from fractions import Fraction
@@ -2515,7 +2517,7 @@ from foldlab_practice.values.flat import ARRAY_TYPES, Budget, Column, Members, f
 from foldlab_practice.values.libraries import as_array, is_from, is_table, is_tensor
 from foldlab_practice.values.opaque import Live, Opaque, hold_if_unreadable, opaque
 from foldlab_practice.values.show import show
-from foldlab_practice.values.tolerance import as_fraction, is_close
+from foldlab_practice.values.tolerance import is_close
 from foldlab_practice.values.verdicts import Mismatch, Wrong
 
 SEQUENCES = (list, tuple)
@@ -2525,11 +2527,8 @@ NUMBERS = (*REALS, complex)
 EXACT_KINDS = (str, bytes | bytearray, date, timedelta, NoneType, EllipsisType)
 PLAIN = {int, float, Fraction, list, tuple, str}
 READS_AS_DATA = re.compile(r"([-+*/.,()\\[\\]\\d\\s]|True|False)+")
-OPTIONS = frozenset("ABCDEFGH")  # the letters that a choice may have
-MOST_PARTS = 1_000_000
 NOT_RIGHT = "", "is not right"
 Difference = tuple[str, str] | None  # a place, such as "[1][0]", and what is wrong there
-Shape = tuple[int | None, ...]
 
 
 def expect(
@@ -2818,93 +2817,6 @@ def kind_of(got: Any) -> str:
     if isinstance(got, dict) or is_table(got):
         return f"a {type(got).__name__}"
     return "one number" if isinstance(got, NUMBERS) else show(got, 60)
-
-
-def parts(got: Any, count: int | None = None, what: str = "it") -> list[Any]:
-    """Return a sequence's items. Raise Wrong if it is no sequence, or not `count` long."""
-    got = without_labels(got)
-    if is_large(got) and len(got) > MOST_PARTS:
-        raise Wrong(f"{what} is too long: it has {len(got):,} entries")
-    if not (isinstance(got, SEQUENCES) or is_large(got)):
-        raise Wrong(f"{what} {should_be('a list or tuple', got)}")
-    if count is not None and len(got) != count:
-        raise Wrong(f"{what} should have length {count}, not {len(got)}")
-    return list(got)
-
-
-def numbers(got: Any, shape: Shape, what: str, convert: Callable[[Any], Any]) -> Any:
-    """Check that `got` is nested numbers of this shape, and convert each one.
-
-    A length of None in `shape` allows any length. `what` names the value in messages.
-    """
-    if not shape:
-        got = plain(got)
-        if isinstance(got, complex):
-            if not is_close(got, got.real, None, largest_in(got)):
-                raise Wrong(f"{what} should be a real number")
-            got = got.real
-        if not isinstance(got, REALS):
-            raise Wrong(f"{what} {should_be('one number', got)}")
-        if not -LARGEST < got < LARGEST:
-            raise Wrong(f"{what} should be a finite number of ordinary size")
-        return convert(got)
-    if isinstance(got, Column) and len(shape) == 1:
-        got = [entry for (entry,) in got]
-    rows = parts(got, shape[0], what)
-    inner = f"each {'row' if len(shape) > 1 else 'entry'} of {what}"
-    if rows and len(shape) > 1 and shape[1] is None:
-        shape = (shape[0], len(parts(rows[0], what=inner)), *shape[2:])
-    return [numbers(row, shape[1:], inner, convert) for row in rows]
-
-
-def exact(got: Any, shape: Shape = (), what: str = "it") -> Any:
-    return numbers(got, shape, what, as_fraction)
-
-
-def floats(got: Any, shape: Shape = (), what: str = "it") -> Any:
-    array = plain(got)
-    if is_large(array) and array.dtype.kind != "c" and has_shape(array, shape):
-        if not np.isfinite(array).all():
-            raise Wrong(f"each entry of {what} should be a finite number")
-        return array.astype(float)
-    found = numbers(got, shape, what, float)
-    if found == []:
-        return np.zeros([length or 0 for length in shape])
-    return np.array(found) if shape else found
-
-
-def has_shape(array: Any, shape: Shape) -> bool:
-    pairs = zip(array.shape, shape, strict=False)
-    return array.ndim == len(shape) and all(wanted in (None, length) for length, wanted in pairs)
-
-
-def letters(got: Any) -> set[str]:
-    """Read a multiple-choice answer: {"A", "C"}, ["a", "c"] and "A, C" are all the same."""
-    hold_if_unreadable(got)
-    items = [got] if isinstance(got, str) else without_labels(got)
-    if isinstance(items, (*SEQUENCES, *SETS)) and all(isinstance(item, str) for item in items):
-        ticked = set(re.sub(r"[\\s,{}'\\"]", "", "".join(items)).upper())
-        if ticked and ticked <= OPTIONS:
-            return ticked
-    raise Wrong("that should be a set of the options' letters, each in quotes")
-
-
-def expect_choice(got: Any, right: str) -> None:
-    ticked = letters(got)
-    if ticked - set(right):
-        raise Wrong("at least one of those is false")
-    if ticked != set(right):
-        raise Wrong("what you chose is true, but it is not all that is true")
-
-
-def ticks(letter: str) -> Callable[[Any], bool]:
-    """Make a slip's `when` predicate: whether the answer includes this option."""
-    return lambda got: letter in letters(got)
-
-
-def omits(letter: str) -> Callable[[Any], bool]:
-    """Make a slip's `when` predicate: whether the answer leaves this option out."""
-    return lambda got: letter not in letters(got)
 '''
 
 SOURCES["foldlab_practice.values.diagnosis"] = '''"""Explain a wrong function from its outputs: by a slip, by a part, or by where it fails.
@@ -4289,6 +4201,121 @@ def how_it_ends(frame: FrameType) -> str:
 
 def is_none(step: dis.Instruction) -> bool:
     return step.opname in ("LOAD_CONST", "RETURN_CONST") and step.argval is None
+'''
+
+SOURCES["foldlab_practice.values.reading"] = '''"""Read a student's data as the numbers, parts or letters that a test wants, or raise Wrong."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from foldlab_practice.values.arrays import LARGEST, is_large
+from foldlab_practice.values.compare import (
+    REALS,
+    SEQUENCES,
+    SETS,
+    largest_in,
+    plain,
+    should_be,
+    without_labels,
+)
+from foldlab_practice.values.flat import Column
+from foldlab_practice.values.opaque import hold_if_unreadable
+from foldlab_practice.values.tolerance import as_fraction, is_close
+from foldlab_practice.values.verdicts import Wrong
+
+OPTIONS = frozenset("ABCDEFGH")  # the letters that a choice may have
+MOST_PARTS = 1_000_000
+Shape = tuple[int | None, ...]
+
+
+def parts(got: Any, count: int | None = None, what: str = "it") -> list[Any]:
+    """Return a sequence's items. Raise Wrong if it is no sequence, or not `count` long."""
+    got = without_labels(got)
+    if is_large(got) and len(got) > MOST_PARTS:
+        raise Wrong(f"{what} is too long: it has {len(got):,} entries")
+    if not (isinstance(got, SEQUENCES) or is_large(got)):
+        raise Wrong(f"{what} {should_be('a list or tuple', got)}")
+    if count is not None and len(got) != count:
+        raise Wrong(f"{what} should have length {count}, not {len(got)}")
+    return list(got)
+
+
+def numbers(got: Any, shape: Shape, what: str, convert: Callable[[Any], Any]) -> Any:
+    """Check that `got` is nested numbers of this shape, and convert each one.
+
+    A length of None in `shape` allows any length. `what` names the value in messages.
+    """
+    if not shape:
+        got = plain(got)
+        if isinstance(got, complex):
+            if not is_close(got, got.real, None, largest_in(got)):
+                raise Wrong(f"{what} should be a real number")
+            got = got.real
+        if not isinstance(got, REALS):
+            raise Wrong(f"{what} {should_be('one number', got)}")
+        if not -LARGEST < got < LARGEST:
+            raise Wrong(f"{what} should be a finite number of ordinary size")
+        return convert(got)
+    if isinstance(got, Column) and len(shape) == 1:
+        got = [entry for (entry,) in got]
+    rows = parts(got, shape[0], what)
+    inner = f"each {'row' if len(shape) > 1 else 'entry'} of {what}"
+    if rows and len(shape) > 1 and shape[1] is None:
+        shape = (shape[0], len(parts(rows[0], what=inner)), *shape[2:])
+    return [numbers(row, shape[1:], inner, convert) for row in rows]
+
+
+def exact(got: Any, shape: Shape = (), what: str = "it") -> Any:
+    return numbers(got, shape, what, as_fraction)
+
+
+def floats(got: Any, shape: Shape = (), what: str = "it") -> Any:
+    array = plain(got)
+    if is_large(array) and array.dtype.kind != "c" and has_shape(array, shape):
+        if not np.isfinite(array).all():
+            raise Wrong(f"each entry of {what} should be a finite number")
+        return array.astype(float)
+    found = numbers(got, shape, what, float)
+    if found == []:
+        return np.zeros([length or 0 for length in shape])
+    return np.array(found) if shape else found
+
+
+def has_shape(array: Any, shape: Shape) -> bool:
+    pairs = zip(array.shape, shape, strict=False)
+    return array.ndim == len(shape) and all(wanted in (None, length) for length, wanted in pairs)
+
+
+def letters(got: Any) -> set[str]:
+    """Read a multiple-choice answer: {"A", "C"}, ["a", "c"] and "A, C" are all the same."""
+    hold_if_unreadable(got)
+    items = [got] if isinstance(got, str) else without_labels(got)
+    if isinstance(items, (*SEQUENCES, *SETS)) and all(isinstance(item, str) for item in items):
+        ticked = set(re.sub(r"[\\s,{}'\\"]", "", "".join(items)).upper())
+        if ticked and ticked <= OPTIONS:
+            return ticked
+    raise Wrong("that should be a set of the options' letters, each in quotes")
+
+
+def expect_choice(got: Any, right: str) -> None:
+    ticked = letters(got)
+    if ticked - set(right):
+        raise Wrong("at least one of those is false")
+    if ticked != set(right):
+        raise Wrong("what you chose is true, but it is not all that is true")
+
+
+def ticks(letter: str) -> Callable[[Any], bool]:
+    """Make a slip's `when` predicate: whether the answer includes this option."""
+    return lambda got: letter in letters(got)
+
+
+def omits(letter: str) -> Callable[[Any], bool]:
+    """Make a slip's `when` predicate: whether the answer leaves this option out."""
+    return lambda got: letter not in letters(got)
 '''
 
 SOURCES["foldlab_practice.values.regions"] = '''"""Find what the inputs on which an answer fails have in common."""

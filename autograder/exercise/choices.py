@@ -10,7 +10,7 @@ from types import CodeType
 
 import pytest
 
-from autograder.values.compare import expect_choice, letters
+from autograder.values.reading import expect_choice, letters
 
 
 def reads_a_choice(test: pytest.Function, folder: Path) -> bool:

@@ -16,6 +16,7 @@ from autograder.values.show import show
 from autograder.values.verdicts import BrokenRule, Mismatch
 
 MOST_LINES = 8
+MOST_CHANGES = 3
 LONGEST_OUTPUT = 100  # characters
 
 
@@ -115,6 +116,6 @@ def effects_of(event: Event) -> Iterator[str]:
         yield f"gave {show(event.seen, LONGEST_OUTPUT)}"
     if event.printed:
         yield f"printed {event.printed!r}"
-    for name, content in dict(reversed(event.changes)).items():
+    for name, content in list(dict(reversed(event.changes)).items())[:MOST_CHANGES]:
         yield f"changed {name} to {shortened(content)}" if content else f"changed {name}"
     yield from (f"wrote {name[:60]!r}" for name in event.files)

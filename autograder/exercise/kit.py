@@ -16,7 +16,7 @@ from autograder.exercise.cases import Cases
 from autograder.exercise.recording import exact, expect, expect_formula, floats, parts
 from autograder.exercise.slips import Slip, slip
 from autograder.practice.data import run_released
-from autograder.values.compare import expect_choice, letters, omits, ticks
+from autograder.values.reading import expect_choice, letters, omits, ticks
 from autograder.values.show import show
 from autograder.values.verdicts import Hold, Wrong
 

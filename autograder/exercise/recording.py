@@ -14,7 +14,7 @@ from autograder.exercise.cases import Cases
 from autograder.exercise.outcomes import Outcome
 from autograder.notebook.master import MasterCell
 from autograder.objects.sharing import changeable_in, content_of, put_content
-from autograder.values import compare, formulas
+from autograder.values import compare, formulas, reading
 from autograder.values.arguments import Arguments, joined
 from autograder.values.codec import encode_if_small
 from autograder.values.libraries import is_table, is_tensor
@@ -61,7 +61,7 @@ class Notes:
     demands: list[Demand] = field(default_factory=list)
     batches: list[list[bytes]] = field(default_factory=list)  # the inputs of each trip
     calls: list[bytes] = field(default_factory=list)  # the inputs that were passed one at a time
-    shape: compare.Shape | None = None  # the shape in which the value was read as numbers
+    shape: reading.Shape | None = None  # the shape in which the value was read as numbers
     length: int | None = None  # how many parts it was divided into
     refused: int | None = None  # which demand to treat as unmet
     meddles: bool = False  # whether to change the arguments, to see if the test minds
@@ -105,7 +105,7 @@ class Unknown:
     __bool__ = __iter__ = __ne__ = __str__ = refuse
     __array_ufunc__ = None  # so that an array on the left of == leaves the comparison to this
 
-    def read_as(self, shape: compare.Shape) -> "Unknown":
+    def read_as(self, shape: reading.Shape) -> "Unknown":
         if self.arguments is None and not self.path:
             self.notes.shape = shape
         return self
@@ -208,12 +208,12 @@ def parts(got: Any, count: int | None = None, what: str = "it") -> Any:
     if isinstance(got, Unknown) and count is not None and not got.path:
         got.notes.length = count
         return [got[index] for index in range(count)]
-    return got.refuse() if isinstance(got, Unknown) else compare.parts(got, count, what)
+    return got.refuse() if isinstance(got, Unknown) else reading.parts(got, count, what)
 
 
-def exact(got: Any, shape: compare.Shape = (), what: str = "it") -> Any:
-    return got.read_as(shape) if isinstance(got, Unknown) else compare.exact(got, shape, what)
+def exact(got: Any, shape: reading.Shape = (), what: str = "it") -> Any:
+    return got.read_as(shape) if isinstance(got, Unknown) else reading.exact(got, shape, what)
 
 
-def floats(got: Any, shape: compare.Shape = (), what: str = "it") -> Any:
-    return got.read_as(shape) if isinstance(got, Unknown) else compare.floats(got, shape, what)
+def floats(got: Any, shape: reading.Shape = (), what: str = "it") -> Any:
+    return got.read_as(shape) if isinstance(got, Unknown) else reading.floats(got, shape, what)

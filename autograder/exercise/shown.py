@@ -15,7 +15,7 @@ from autograder.exercise.suite import Suite
 from autograder.notebook.code import literal_in
 from autograder.notebook.master import MasterCell
 from autograder.values.codec import encode_if_small
-from autograder.values.compare import OPTIONS
+from autograder.values.reading import OPTIONS
 
 SHARE_HELD_BACK = 4  # one input in so many
 

@@ -16,9 +16,10 @@ from autograder.exercise.outcomes import Outcome, is_too_large, received
 from autograder.objects.sending import NeverSent
 from autograder.values.arguments import call_with
 from autograder.values.codec import call_on, decode, encode, encode_if_small
-from autograder.values.compare import difference, letters
+from autograder.values.compare import difference
 from autograder.values.diagnosis import Slipped, same_outcome
 from autograder.values.failures import Failure
+from autograder.values.reading import letters
 from autograder.values.tolerance import TYPED_ROUNDING
 from autograder.values.verdicts import Hold
 

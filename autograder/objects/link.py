@@ -26,7 +26,7 @@ from autograder.values.verdicts import Hold, Wrong
 
 MAX_STEPS = 100_000  # in one test
 MOST_EVENTS = 200
-MOST_TOLD = 3  # changes
+MOST_NOTED = 30  # changes in one step
 
 
 @dataclass
@@ -189,7 +189,7 @@ class Link(NeverSent):
             sys.stdout.write(done.out)
             sys.stderr.write(done.err)
         changes = [
-            (self.name_of(n, event), self.shared[n]) for n, _ in received.changes[:MOST_TOLD]
+            (self.name_of(n, event), self.shared[n]) for n, _ in received.changes[:MOST_NOTED]
         ]
         event.note(received, done.out if self.terms.hears else "", changes)
         self.namer.name_handles(event, received.output)

@@ -6,7 +6,8 @@ It needs only numpy and sympy. The other names are for a lesson's released prope
 from autograder.practice.checking import check
 from autograder.practice.closing import marks
 from autograder.practice.verdicts import CheckFailed, NotAnswered
-from autograder.values.compare import exact, expect, floats, parts
+from autograder.values.compare import expect
+from autograder.values.reading import exact, floats, parts
 from autograder.values.show import show
 from autograder.values.verdicts import Wrong
 

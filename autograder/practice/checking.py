@@ -22,12 +22,12 @@ from autograder.values.advice import (
     advice_on_caret,
     advice_on_order,
 )
-from autograder.values.compare import letters
 from autograder.values.failures import STOPPED, Failure
 from autograder.values.flat import BadData, as_data, at_a_glance
 from autograder.values.libraries import is_from
 from autograder.values.messages import NOT_JUDGED, about_value
 from autograder.values.opaque import holds_objects
+from autograder.values.reading import letters
 from autograder.values.verdicts import Hold
 
 Names = dict[str, Any]

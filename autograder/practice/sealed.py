@@ -5,8 +5,9 @@ from functools import partial
 from typing import Any
 
 from autograder.practice.data import Entry, Practice
-from autograder.values.compare import floats, in_words, parts
+from autograder.values.compare import in_words
 from autograder.values.diagnosis import rounding_hint
+from autograder.values.reading import floats, parts
 from autograder.values.seals import FORMULA_GRID, SLIP_GRID, Grid, sealed_difference
 from autograder.values.verdicts import Hold, Wrong
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Collection, Sequence
 
-from autograder.values.compare import OPTIONS
 from autograder.values.failures import STOPPED, Failure
 from autograder.values.messages import place_of, quoted
+from autograder.values.reading import OPTIONS
 
 SYMBOL_COMPARED = (
     "Python's max and if, numpy, and any function that uses them, cannot decide about a symbol. "

@@ -16,6 +16,7 @@ from pathlib import Path
 from tests.benchmarks.classes import Classes
 from tests.benchmarks.timing import median, timed
 from tests.kernels import kernel_in
+from tests.own_lab import follow_the_page, solved
 from tests.pushing import NO_OFFSET, NO_OFFSET_HINT, hooked
 from tests.support import ROOT, Work, auto_scores
 
@@ -163,6 +164,19 @@ def checks(classes):
         row(f"{len(times)} {what} checks, with the trip to the kernel", figures)
 
 
+def own_lab(classes, stock):
+    """The manual's lab, with objects in most of its tests. Every fifth student makes a slip."""
+    (folder := classes.new_folder()).mkdir(exist_ok=True)
+    root = follow_the_page(folder)
+    for number in range(USUAL):
+        wrong = {"centre": "def centre(X):\n    X -= X.mean()"} if number % 5 == 0 else {}
+        solved(root, root / f"submitted/sim{number:04}/ml", **wrong)
+    cost = autograde(root, "ml")
+    row(f"`autograde`, your own lab, {USUAL}", cost, against(stock, cost))
+    cost = median(lambda: timed("foldlab", "grade", "submitted/sim0000", cwd=root))
+    row("`foldlab grade`, your own lab, 1", cost)
+
+
 def authoring(classes):
     row("`foldlab init`", timed("foldlab", "init", root := classes.new_folder(), cwd=ROOT))
     for command in ("build", "verify", "publish ../published", "--help"):
@@ -175,7 +189,9 @@ def main():
         classes = Classes(Path(folder))
         print("| what, and how many submissions | time, peak memory | |\n|---|---|---|")
         checks(classes)
-        lessons(classes, *ordinary_course(classes))
+        one, stock = ordinary_course(classes)
+        lessons(classes, one, stock)
+        own_lab(classes, stock)
         _, usual, large = (a_term(classes, size) for size in (1, USUAL, LARGE))
         for command in usual:
             row(f"`{command}`, {LARGE} against {USUAL}", "", growth(usual[command], large[command]))

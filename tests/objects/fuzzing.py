@@ -23,8 +23,9 @@ from autograder.objects.keeper import Keeper
 from autograder.objects.link import Link, Terms
 from autograder.objects.sending import Name
 from autograder.objects.steps import CALL, Done
-from autograder.values.compare import expect, floats
+from autograder.values.compare import expect
 from autograder.values.failures import Failure, Stopped
+from autograder.values.reading import floats
 from autograder.values.verdicts import Hold, Wrong
 from tests.fuzzing import STEPS, VALUES, mutate_bytes, mutate_tree
 

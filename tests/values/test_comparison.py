@@ -17,9 +17,10 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from autograder.values.codec import decode, encode
-from autograder.values.compare import expect, floats
+from autograder.values.compare import expect
 from autograder.values.flat import BadData
 from autograder.values.formulas import expect_formula
+from autograder.values.reading import floats
 from autograder.values.show import show
 from autograder.values.verdicts import Hold, Wrong
 
