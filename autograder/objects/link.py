@@ -74,7 +74,8 @@ class Link(NeverSent):
     def is_plain(self) -> bool:
         """Whether nothing passed but data, as arguments and outputs."""
         is_watched = self.terms.hears or self.terms.folder or self.originals
-        return not (is_watched or self.handles) and all(each.is_direct for each in self.events)
+        has_objects = self.handles or any(type(each) is Instance for each in self.shared.values())
+        return not (is_watched or has_objects) and all(each.is_direct for each in self.events)
 
     def close(self) -> None:
         """Put the test's data back as it was, since later tests and students get it too."""

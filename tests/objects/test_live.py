@@ -131,6 +131,22 @@ def test_value(self, answer):
             "def score(model):\n    model.alpha = 7\n    return 7": ("partial", "expected 0.5"),
         },
     ),
+    "bump": Exercise(
+        "def bump(model):\n    model.alpha += 1\n    return model.alpha - 1",
+        """def test_it(self, answer):
+    model = Ridge(1)
+    assert [answer(model) for _ in range(2)] == [1, 2]
+@slip
+def by_two(model):
+    "You add 2."
+    model.alpha += 2
+    return model.alpha - 2
+@slip
+def by_none(model):
+    "You add nothing."
+    return model.alpha""",
+        {"def bump(model): return model.alpha + 0": ("failed", "You add nothing.")},
+    ),
     "notify": Exercise(
         "def notify(listener, log, rng):\n    listener(1, loud=True)\n    print(rng.integers(9), file=log)",
         """listener, log, rng = Mock(), io.StringIO(), np.random.default_rng(1)
