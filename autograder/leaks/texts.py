@@ -1,4 +1,4 @@
-"""Get the text out of a file, whatever it is called: a notebook, a web page, an archive."""
+"""Get the text out of a file, whatever it is called: a notebook, a web page, a PDF, an archive."""
 
 import bz2
 import contextlib
@@ -6,6 +6,7 @@ import gzip
 import html
 import io
 import json
+import logging
 import lzma
 import mimetypes
 import re
@@ -22,6 +23,7 @@ LARGEST_SCRIPT = 1_000_000  # bytes; a larger file is data, unless it is a noteb
 HEAD = 20_000  # bytes that are read of a data file
 MOST_MEMBERS = 500
 MOST_NESTED = 3
+MOST_PAGES = 100
 PRINTABLE = re.compile(rb"[\t\n\r -~]{8,}")
 DATA_SUFFIXES = (".csv", ".tsv", ".npy", ".parquet")
 DOCUMENT = re.compile(rb'"cell_type"|"cells"|<html|<!doctype html', re.IGNORECASE)
@@ -47,7 +49,7 @@ def unpacked(name: str, content: bytes, depth: int = 0) -> Iterator[tuple[str, b
 
 
 def members_of(content: bytes) -> Iterator[tuple[str, bytes]]:
-    """Yield the name and content of an archive's files. One that is only compressed has no name."""
+    """Yield an archive's files by name. A PDF's text, or a compressed file, has no name."""
     file = io.BytesIO(content)
     if content.startswith(b"PK\x03\x04"):
         with zipfile.ZipFile(file) as archive:
@@ -61,9 +63,21 @@ def members_of(content: bytes) -> Iterator[tuple[str, bytes]]:
             for entry in tar:
                 if entry.isfile() and not is_data(entry.name) and (part := tar.extractfile(entry)):
                     yield entry.name, part.read(MAX_BYTES)
+    elif content.startswith(b"%PDF"):
+        yield "", "\n".join(pages_of(file)).encode(errors="replace")
     for signature, open_compressed in COMPRESSIONS.items():
         if content.startswith(signature):
             yield "", open_compressed(file).read(MAX_BYTES)
+
+
+def pages_of(pdf: io.BytesIO) -> Iterator[str]:
+    """Yield the text of each page, as far as the file can be read."""
+    import pypdf
+
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+    with contextlib.suppress(Exception):  # pypdf meets a damaged file with errors of any type
+        for page in islice(pypdf.PdfReader(pdf).pages, MOST_PAGES):
+            yield page.extract_text()
 
 
 def is_media(name: str) -> bool:

@@ -9,6 +9,7 @@ import zipfile
 
 import nbconvert
 import pytest
+from matplotlib.figure import Figure
 
 from tests import ordinary
 from tests.forking import forked
@@ -63,6 +64,13 @@ def tarred(content):
     return file.getvalue()
 
 
+def printed(content):
+    page = Figure()
+    page.text(0, 0, content.decode(), parse_math=False)
+    page.savefig(file := io.BytesIO(), format="pdf")
+    return file.getvalue()
+
+
 @pytest.mark.parametrize("has_markers", [True, False])
 def test_no_copy_or_export_of_a_master_is_released(course, has_markers):
     master = course / MASTER
@@ -86,6 +94,7 @@ def test_no_copy_or_export_of_a_master_is_released(course, has_markers):
         "wide.py": exported(nbconvert.PythonExporter).decode().encode("utf-16-le"),
         "sums.md": exported(nbconvert.MarkdownExporter),
         "sums.html": exported(nbconvert.HTMLExporter),
+        "sums.pdf": printed(exported(nbconvert.PythonExporter)),
         "backup.zip": zipped(content),
         "backup.tar.xz": tarred(content),
         "sums.gz": gzip.compress(content),
@@ -175,6 +184,8 @@ def test_what_only_resembles_a_leak_is_released(tmp_path):
         "helper.py": given.encode(),
         "damaged.zip": zipped(b"{}")[:-30],
         "damaged.gz": gzip.compress(bytes(1000))[:15],
+        "slides.pdf": printed(given.encode()),
+        "damaged.pdf": printed(given.encode())[:-300],
         "empty": b"",
         "README.md": b"Staff write between `### BEGIN SOLUTION` and its end.",
     }
