@@ -15,13 +15,13 @@ from autograder.objects.events import Event
 from autograder.objects.link import Link, Terms
 from autograder.objects.sending import Name, NeverSent
 from autograder.objects.steps import CALL, FETCH
-from autograder.values.arguments import Arguments, call_with, joined
+from autograder.values.arguments import Arguments, call_with, joined, split
 from autograder.values.codec import encode_if_small
 from autograder.values.compare import NOT_RIGHT, difference, expect, expect_unchanged
 from autograder.values.failures import NOT_CALLABLE, Failure, Stopped
 from autograder.values.messages import about_use
 from autograder.values.opaque import Opaque, holds_objects
-from autograder.values.verdicts import BrokenRule, Mismatch, Wrong
+from autograder.values.verdicts import BrokenRule, Hold, Mismatch, Wrong
 
 MOST_REMEMBERED = 200  # right replies, for each Cases
 
@@ -190,6 +190,8 @@ class Answer(NeverSent):
     def matches(self, cases: Cases, unchanged: Sequence[str] = ()) -> None:
         """Check the function's outputs, and that it leaves the `unchanged` parameters alone."""
         watched = tuple(map(self.parameters.index, unchanged))
+        if watched and any(split(arguments)[1] for arguments in cases.inputs):
+            raise Hold("`unchanged` needs its inputs as tuples, and not as dicts")
         self.is_complete |= cases.complete
         self.has_own_comparison |= bool(cases.compare)
         self.expected |= cases.expected

@@ -16,19 +16,12 @@ from autograder.exercise.answer import Answer
 from autograder.notebook.code import FUNCTIONS, bound_by, read_by, tree_of
 from autograder.objects.link import is_a_name_of_data
 from autograder.values.failures import Stopped
-from autograder.values.libraries import is_table, is_tensor
+from autograder.values.libraries import is_from, is_table, is_tensor
 from autograder.values.verdicts import Wrong
 
 ASSERTION_HELPERS = (
-    *(
-        "unittest.",
-        "_pytest.raises",
-        "numpy.testing",
-        "pandas._testing",
-        "pandas._libs.testing",
-        "pandas.util._decorators",
-    ),
-    *("torch.testing", "sklearn.utils._testing"),
+    *("unittest.", "_pytest.raises", "numpy.testing", "torch.testing", "sklearn.utils._testing"),
+    *("pandas._testing", "pandas._libs.testing", "pandas.util._decorators"),
 )
 # What Python and its libraries say when an output is of a kind or size that no right one could be.
 MISUSES = {
@@ -94,6 +87,7 @@ def misuse_in(error: BaseException, answer: Answer, course: Course) -> Wrong | N
         return Wrong("that should be a generator")
     if isinstance(error, AttributeError):
         is_data = isinstance(error.obj, DATA) or is_table(error.obj) or is_tensor(error.obj)
+        is_data = is_data or is_from(error.obj, "sympy", "Basic")
         is_style = is_a_name_of_data(error.name or "") and not isinstance(error.obj, str | None)
         if isinstance(error.obj, int | float):
             is_style = hasattr(np.ndarray, error.name or "")

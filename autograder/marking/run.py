@@ -195,10 +195,10 @@ class Run:
     def import_answer(self, check: MasterCell, module: Module) -> Exercise | None:
         """Bring in an answer from the student's file. Return its score if that settles it."""
         text = text_of(self.conditions.files[module.name])
-        is_as_given = code_behind(check.name, text) == code_behind(check.name, module.stub)
-        if is_as_given and code_behind(check.name, module.solution) != code_behind(
-            check.name, text
-        ):
+        own, stub, right = (
+            code_behind(check.name, each) for each in (text, module.stub, module.solution)
+        )
+        if own == stub != right:
             return blank(check)
         failure = self.import_failures.get(module) or self.sitting.run(import_of(check)).failure
         if failure and failure.name == STOPPED:

@@ -53,6 +53,7 @@ STATES: dict[type, tuple[Callable[[Any], Any], Callable[[Any, Any], Any]]] = {
     ),
     np.random.RandomState: (lambda it: it.get_state(), lambda it, new: it.set_state(new)),
 }
+CONTAINERS = {list, set, bytearray, deque, *STATES}
 
 
 def refill(file: Any, content: Any, place: int) -> None:
@@ -66,17 +67,11 @@ def changeable_in(values: Iterable[Any], is_tests: Callable[[Any], bool]) -> lis
     found, seen, waiting = [], set(), list(values)
     while waiting:
         value = waiting.pop()
-        if (
-            type(value) in ATOMS
-            or id(value) in seen
-            or isinstance(value, Live)
-            or is_forwarding(value)
-        ):
+        is_remote = isinstance(value, Live) or is_forwarding(value)
+        if type(value) in ATOMS or id(value) in seen or is_remote:
             continue
         seen.add(id(value))
-        is_container = type(value) in (list, set, bytearray, deque, *STATES) or isinstance(
-            value, dict
-        )
+        is_container = type(value) in CONTAINERS or isinstance(value, dict)
         if is_container or is_plain_array(value) or is_table(value) or is_tensor(value):
             found += [] if isinstance(value, Keywords) else [value]
         if isinstance(value, list | tuple | dict):
