@@ -69,10 +69,13 @@ class Testing:
         raised, is_skipped = self.run(test, then)
         if answer.link and answer.link.changed:
             # A change must neither cost marks by spoiling the test's data, nor earn them that way.
-            is_unusual = answer.link.has_unusual_changes()
+            is_unusual, steps = answer.link.has_unusual_changes(), answer.link.steps
             if self.may_have_spoilt_the_test(raised[0].error) if raised else is_unusual:
                 usual = (answer.terms.usual or ()) if is_unusual else ()
                 raised, is_skipped = self.run(test, then, usual)
+                if raised and not is_unusual and steps > 1:
+                    # Later steps may build on the change, so tell of the run in which they saw it.
+                    raised, is_skipped = self.run(test, then)
         if link := answer.link:
             was_caught = not raised and any(event.error for event in link.events)
             self.is_plain &= link.is_plain and not was_caught

@@ -145,7 +145,10 @@ def by_two(model):
 def by_none(model):
     "You add nothing."
     return model.alpha""",
-        {"def bump(model): return model.alpha + 0": ("failed", "You add nothing.")},
+        {
+            "def bump(model): return model.alpha + 0": ("failed", "You add nothing."),
+            "def bump(m):\n    m.alpha += 5\n    return m.alpha - 5": ("failed", "# gave 6"),
+        },
     ),
     "notify": Exercise(
         "def notify(listener, log, rng):\n    listener(1, loud=True)\n    print(rng.integers(9), file=log)",
