@@ -11,8 +11,8 @@ import sympy as sp
 from sympy.functions.elementary.piecewise import ExprCondPair
 
 from autograder.values.codec import decode, encode
-from autograder.values.compare import as_fraction
 from autograder.values.formulas import expect_formula
+from autograder.values.tolerance import as_fraction
 from autograder.values.verdicts import Hold, Wrong
 
 REAL = {s.name: s for s in sp.symbols("a1:4 b1:4 x1 x2 x y z w v t N L s", real=True)}
