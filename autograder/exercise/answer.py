@@ -118,10 +118,7 @@ class Answer(NeverSent):
         arguments = joined(positional, keywords)
         if (sent := encode_if_small(arguments)) and sent in self.held_back:
             raise RestIsSecret
-        event = self.call_once(arguments, sent)
-        if event.error:
-            raise event.error
-        return event.output
+        return self.call_once(arguments, sent).result()
 
     def call_once(self, arguments: Arguments, sent: bytes) -> Event:
         self.require_function()
@@ -155,10 +152,7 @@ class Answer(NeverSent):
         """Call one of the test's functions in the sandbox, where it gets the real objects."""
         self.was_used = self.was_run = True
         arguments = [Name(self.name) if each is self else each for each in positional]
-        event = self.take(CALL, function, *joined(arguments, keywords))
-        if event.error:
-            raise event.error
-        return event.output
+        return self.take(CALL, function, *joined(arguments, keywords)).result()
 
     def file(self, name: str) -> Path:
         """Copy out a file that the student's code wrote in its own folder."""

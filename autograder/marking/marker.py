@@ -57,9 +57,7 @@ class Marker:
         self.masters: list[Master] = []  # those that a job's notebooks may answer
         self.suites: dict[str, Suite] = {}
         self.faults: dict[MasterCell, str] = {}  # why the master fails a check; empty if it passes
-        self.usual: dict[
-            MasterCell, set[str]
-        ] = {}  # how each check's tests use the master's objects
+        self.usual: dict[MasterCell, set[str]] = {}  # how tests use the master's objects
         self.prepared: set[Master] = set()
 
     def close(self) -> None:

@@ -41,6 +41,12 @@ class Event:
     is_small: bool = False  # whether the output is data within the usual limits
     variable: str = ""  # the name that a new object is given, for later steps
 
+    def result(self) -> Any:
+        """Return the step's output, or raise its exception."""
+        if self.error:
+            raise self.error
+        return self.output
+
     def note(self, received: Received, printed: str, changes: list[tuple[str, Any]]) -> None:
         self.output = self.seen = received.output
         self.is_small = not holds_objects(self.output) and bool(encode_if_small(self.output))

@@ -89,12 +89,10 @@ class Link(NeverSent):
             return f"<{target._opaque.description}>"
         if ACTIONS[action].is_operator:
             self.guard(target, action)
-        event = self.take(action, [target, *joined(arguments, keywords)])
-        if event.error:
-            raise event.error
+        output = self.take(action, [target, *joined(arguments, keywords)]).result()
         if action == GET and is_a_name_of_data(arguments[0]):
             self.guard(target, arguments[0])
-        return event.output
+        return output
 
     def guard(self, handle: Handle, use: str) -> None:
         """Refuse to treat an object as data, unless the test treats the master's object so too.
